@@ -1,0 +1,1 @@
+"""The recipe of the default model: ``python -m recipes.insect DATA``."""

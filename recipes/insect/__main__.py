@@ -1,0 +1,81 @@
+"""Make the default model: ``python -m recipes.insect DATA``. Run it again to resume."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from recipes.insect import sources
+from recipes.insect.cutouts import cut_out
+from recipes.insect.insect_scenes import InsectScenes
+from recipes.insect.trap_scenes import TrapScenes
+from trapcount import Counter
+from trapcount.detect.model import BUNDLED
+from trapcount.detect.settings import ModelSettings
+from trapcount.evaluate.curves import Curve
+from trapcount.evaluate.matching import match
+from trapcount.networks.findernet import FinderNet
+from trapcount.networks.mobilenet_v4 import IMAGENET_WEIGHTS
+from trapcount.networks.trapnet import TrapNet
+from trapcount.train.crops import Crops
+from trapcount.train.export import export_detector, export_finder, write_settings
+from trapcount.train.loop import Schedule, fit
+from trapcount.train.loss_finder import finder_loss
+from trapcount.train.loss_trapnet import trapnet_loss
+
+SPLIT_SETS = ("spohf", "stickypi", "light-tray")
+
+
+def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
+    network = FinderNet()
+    network.backbone.load_imagenet()
+    trays = Crops(sources.labelled(data / "light-tray" / "train"), 0.5)
+    scenes = TrapScenes(data, cut_out(trays.pyramids, 30, solid=True))
+    schedule = Schedule(steps, workers=0)
+    export_finder(fit(network, scenes.batch, finder_loss, schedule, work / "finder.safetensors"), out)
+
+
+def train_detector(data: Path, out: Path, work: Path, steps: int) -> None:
+    network = TrapNet(classes=1)
+    network.backbone.load_imagenet()
+    batch, checkpoint = InsectScenes(data).batch, work / "detector.safetensors"
+    export_detector(fit(network, batch, trapnet_loss, Schedule(steps), checkpoint), out)
+
+
+def choose_threshold(data: Path, out: Path) -> None:
+    """Store the threshold with the best F1 over all validation photos."""
+    origin = {
+        "network": "trapnet",
+        "recipe": "python -m recipes.insect DATA",
+        "started_from": IMAGENET_WEIGHTS,
+        "trained_on": [*SPLIT_SETS, "wageningen"],
+    }
+    settings = ModelSettings(classes=("insect",), min_score=0.45, uses_finder=True, origin=origin)
+    write_settings(settings, out)
+    photos = [photo for name in SPLIT_SETS for photo in sources.labelled(data / name / "valid")]
+    results = Counter(out, min_score=0.05).count_each([photo.path for photo in photos])
+    matches = [match(p.labels, r.detections, p.ignored) for p, r in zip(photos, results, strict=True)]
+    best = Curve.of(matches).best_threshold()
+    write_settings(settings.model_copy(update={"min_score": best}), out)
+    print(f"Wrote {out} with the threshold {best}.")
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, help="The folder that holds the photo sets.")],
+    out: Path = BUNDLED / "insect",
+    work: Annotated[Path, typer.Option(help="Where checkpoints go.")] = Path("runs/insect"),
+    only: Literal["finder", "detector", "threshold"] | None = None,
+    finder_steps: int = 7000,
+    detector_steps: int = 30000,
+) -> None:
+    """Train the trap finder and the detector, then choose the threshold."""
+    if only in (None, "finder"):
+        train_finder(data, out, work, finder_steps)
+    if only in (None, "detector"):
+        train_detector(data, out, work, detector_steps)
+    if only in (None, "threshold"):
+        choose_threshold(data, out)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,96 @@
+"""The photo sets that the default model learns from, and what each needs mended."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+
+from trapcount.boxes import (
+    Detections,
+    Floats,
+    Pixels,
+    as_boxes,
+    centres,
+    intersections,
+    stored_to_upright,
+)
+from trapcount.labels.dataset import LabelledPhoto
+from trapcount.photos import Photo
+
+KEPT_OUT = ("1026", "1237", "1259")
+"""Wageningen cards that no bundled model is trained on."""
+FOLIAGE_KEPT_OUT = ("tomato_2", "tomato_6", "tomato_9")
+
+
+def labelled(folder: Path) -> list[LabelledPhoto]:
+    """A COCO folder, less its photos without boxes: in `light-tray` those hold unboxed insects."""
+    data = json.loads((folder / "_annotations.coco.json").read_text())
+    photos = []
+    for image in data["images"]:
+        boxes = as_boxes([a["bbox"] for a in data["annotations"] if a["image_id"] == image["id"]])
+        boxes[:, 2:] += boxes[:, :2]
+        size = image["width"], image["height"]
+        photos.append(LabelledPhoto(folder / image["file_name"], size, Detections.of(boxes)))
+    return [photo for photo in photos if len(photo.labels)]
+
+
+def unlabelled(paths: list[Path]) -> list[LabelledPhoto]:
+    return [LabelledPhoto(path, Photo(path).frame[2:], Detections.of()) for path in paths]
+
+
+def foliage(data: Path) -> list[LabelledPhoto]:
+    paths = sorted((data / "unlabelled" / "foliage").glob("*.jpg"))
+    return unlabelled([path for path in paths if path.stem not in FOLIAGE_KEPT_OUT])
+
+
+def wageningen(data: Path, kept_out: bool = False) -> list[LabelledPhoto]:
+    photos = []
+    for path in sorted((data / "wageningen").glob("*.jpg")):
+        if (path.stem in KEPT_OUT) == kept_out:
+            photo = Photo(path)
+            rows = ElementTree.parse(path.with_suffix(".xml")).iter("bndbox")
+            boxes = as_boxes([[r.findtext(k) for k in ("xmin", "ymin", "xmax", "ymax")] for r in rows])
+            boxes = stored_to_upright(boxes, photo.orientation, photo.frame[2:])
+            photos.append(LabelledPhoto(path, photo.frame[2:], Detections.of(boxes)))
+    return photos
+
+
+def card_outline(pixels: Pixels) -> Floats:
+    """The convex outline, (n, 2), of the yellow card in a photo with nothing else yellow in it."""
+    yellow = cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), (14, 135, 60), (40, 255, 255))
+    yellow = cv2.morphologyEx(yellow, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    yellow = cv2.morphologyEx(yellow, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+    contours, _ = cv2.findContours(yellow, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.convexHull(max(contours, key=cv2.contourArea))[:, 0] + np.float32(0.5)
+
+
+def mended(photo: LabelledPhoto) -> LabelledPhoto:
+    """Tighten a Wageningen card's loose boxes, and ignore its unlabelled insects.
+
+    These cards are clean and evenly lit, so whatever differs from the card's colour is an object.
+    """
+    pixels = Photo(photo.path).view(0.5)
+    small = cv2.resize(pixels, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+    ground = cv2.resize(cv2.medianBlur(small, 21), pixels.shape[1::-1])
+    difference = cv2.absdiff(cv2.GaussianBlur(pixels, (3, 3), 0), ground).max(2)
+    card = np.zeros(difference.shape, np.uint8)
+    cv2.fillConvexPoly(card, (card_outline(small) * 8).astype(np.int32), 1)
+    card = cv2.erode(card, np.ones((17, 17), np.uint8))
+    sticker = cv2.dilate((ground[..., 2] > 150).astype(np.uint8), np.ones((41, 41), np.uint8))
+    marks = (difference > 22).astype(np.uint8) & card & (1 - sticker)
+    joined = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    stats = cv2.connectedComponentsWithStats(joined)[2][1:]
+    stats = stats[stats[:, 4] >= 14]
+    blobs = as_boxes(2 * np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]))
+    boxes = photo.labels.boxes.copy()
+    for box in boxes:
+        inside = ((centres(blobs) > box[:2]) & (centres(blobs) < box[2:])).all(1)
+        if inside.any():
+            box[:2] = np.maximum(box[:2], blobs[inside, :2].min(0) - 7)
+            box[2:] = np.minimum(box[2:], blobs[inside, 2:].max(0) + 7)
+    unclaimed = intersections(blobs[:, None], boxes).max(1) == 0
+    labels = replace(photo.labels, boxes=boxes)
+    return replace(photo, labels=labels, ignored=blobs[unclaimed] + np.float32([-8, -8, 8, 8]))

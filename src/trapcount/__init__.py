@@ -1,0 +1,37 @@
+"""Count the insects in photos of sticky cards and light traps.
+
+import trapcount
+
+for result in trapcount.count("photos"):
+    print(result.photo, result.count)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from trapcount.errors import TrapcountError
+
+if TYPE_CHECKING:
+    from trapcount.boxes import Detections
+    from trapcount.counter import Counter, count
+    from trapcount.detect.result import Result
+    from trapcount.detect.settings import Tiling
+    from trapcount.folders import find_photos
+
+__all__ = ["Counter", "Detections", "Result", "Tiling", "TrapcountError", "count", "find_photos"]
+
+# Imported on first use, so that the command line can show its help without loading the runtime.
+_HOMES = {
+    "Counter": "counter",
+    "Detections": "boxes",
+    "Result": "detect.result",
+    "Tiling": "detect.settings",
+    "count": "counter",
+    "find_photos": "folders",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'trapcount' has no attribute {name!r}")
+    return getattr(import_module(f"trapcount.{_HOMES[name]}"), name)

@@ -1,0 +1,8 @@
+"""The names that users choose between. Imports nothing, so that ``--help`` is quick."""
+
+from typing import Literal
+
+TilingKind = Literal["windows", "ps", "psb", "ods", "oss"]
+Padding = Literal["black", "yellow", "white"]
+MergeRule = Literal["nms", "soft-nms", "largest"]
+DEFAULT_MODEL = "insect"

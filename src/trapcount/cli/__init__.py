@@ -1,0 +1,50 @@
+"""The ``trapcount`` command. Each command imports its work only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from trapcount.cli import count
+from trapcount.errors import TrapcountError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(count.count)
+app.command()(count.sample)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"trapcount {version('trapcount')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Count the insects in photos of sticky cards and light traps."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="trapcount")
+    except TrapcountError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

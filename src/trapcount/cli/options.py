@@ -1,0 +1,23 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from trapcount.choices import MergeRule, TilingKind
+
+ModelOption = Annotated[
+    str, typer.Option(metavar="NAME_OR_PATH", help="A bundled model's name, or a model folder.")
+]
+MinScoreOption = Annotated[
+    float | None,
+    typer.Option(metavar="S", help="Count boxes that score at least this. [default: the model's]"),
+]
+TilingOption = Annotated[
+    TilingKind | None,
+    typer.Option(case_sensitive=False, help="How the trap is cut up. [default: the model's]"),
+]
+MergeOption = Annotated[
+    MergeRule | None,
+    typer.Option(case_sensitive=False, help="How overlapping boxes merge. [default: the model's]"),
+]

@@ -1,0 +1,1 @@
+"""From a photo to boxes: trap finder, scale, tiles, network, merging."""

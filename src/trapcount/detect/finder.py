@@ -1,0 +1,85 @@
+"""Finding the trap in a photo, so that only the trap is searched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from trapcount.boxes import Flags, Floats, Pixels, Rect
+from trapcount.photos import resized
+
+SIZE = 224
+"""The side of the square thumbnail that the finder's network sees."""
+
+SMALLEST_CARD = 0.004
+"""As a share of the frame."""
+SURE_CARD = 0.85
+EDGE_SLACK = 1.5
+"""How far outside its outline a card still reaches, in thumbnail pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A part of a photo to search."""
+
+    outline: Floats
+    """The corners of a convex polygon, (n, 2), in upright pixels."""
+
+    @classmethod
+    def of(cls, rect: Rect) -> Region:
+        return cls(np.array(rect, np.float32)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2))
+
+    @property
+    def rect(self) -> Rect:
+        (left, top), (right, bottom) = np.floor(self.outline.min(0)), np.ceil(self.outline.max(0))
+        return int(left), int(top), int(right), int(bottom)
+
+    @property
+    def area(self) -> float:
+        return cv2.contourArea(self.outline)
+
+    def holds(self, points: Floats) -> Flags:
+        edges = np.roll(self.outline, -1, 0) - self.outline
+        offsets = points[:, None] - self.outline
+        side = edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0]
+        return np.asarray((side >= 0).all(1) | (side <= 0).all(1))
+
+
+def thumbnail(pixels: Pixels) -> Pixels:
+    return resized(pixels, SIZE, SIZE)
+
+
+def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> list[Region]:
+    """What to search, given the network's map of cards and its belief in an open trap.
+
+    An open trap has no card outline: a close-up, a tray, a dish, a sheet.
+    The cards where there are clear ones, nothing where there is plainly no trap, and the whole
+    frame in every doubtful case: searching too much costs less than missing insects.
+    """
+    whole = [Region.of((0, 0, width, height))]
+    if open_trap > 0.5:
+        return whole
+    card = cv2.resize(cards, (SIZE, SIZE), interpolation=cv2.INTER_LINEAR)
+    mask = (card > 0.5).astype(np.uint8)
+    sure, doubtful = [], 0.0
+    for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        share = cv2.contourArea(contour) / SIZE**2
+        inside = cv2.drawContours(np.zeros_like(mask), [contour], 0, 1, cv2.FILLED)
+        if share >= SMALLEST_CARD and np.median(card[inside > 0]) >= SURE_CARD:
+            sure.append(_outline(contour[:, 0], width, height))
+        else:
+            doubtful += share
+    return whole if doubtful > 0.08 or (not sure and open_trap > 0.1) else sure
+
+
+def _outline(contour: Floats, width: int, height: int) -> Region:
+    around = EDGE_SLACK * np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
+    hull = cv2.convexHull((contour[:, None] + 0.5 + around).reshape(-1, 2).astype(np.float32))
+    # The network rounds corners off; four straight sides put them back.
+    sides = cv2.approxPolyN(hull, 4).astype(np.float32)
+    shape = sides if cv2.contourArea(sides) < 1.08 * cv2.contourArea(hull) else hull
+    frame = Region.of((-1, -1, SIZE + 1, SIZE + 1)).outline
+    points = np.clip(cv2.intersectConvexConvex(shape, frame)[1].reshape(-1, 2) / SIZE, 0, 1)
+    return Region(cv2.convexHull((points * (width, height)).astype(np.float32)).reshape(-1, 2))

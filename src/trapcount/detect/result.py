@@ -1,0 +1,46 @@
+"""What counting one photo gives."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from trapcount.boxes import Detections, Floats
+
+Status = Literal["ok", "unusable", "failed"]
+Band = Literal["few", "some", "many"]
+
+
+def band(count: int) -> Band:
+    """The sticky-trap paper's bands: few under 20, some under 100, else many."""
+    return "few" if count < 20 else "some" if count < 100 else "many"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    photo: str
+    """The photo's path; empty for bytes or pixels."""
+    status: Status
+    """``ok``; ``unusable`` (black, blurred, no trap in view); or ``failed`` (unreadable)."""
+    classes: tuple[str, ...]
+    """The names that ``detections.classes`` index."""
+    reason: str = ""
+    """Why the photo was not counted."""
+    size: tuple[int, int] = (0, 0)
+    """Upright width and height."""
+    detections: Detections = field(default_factory=Detections.of)
+    regions: tuple[Floats, ...] = ()
+    """The (n, 2) outline of each card that was searched, or of the whole frame."""
+
+    @property
+    def count(self) -> int | None:
+        """Insects of all classes. None, never 0, for a photo that was not counted."""
+        return len(self.detections) if self.status == "ok" else None
+
+    @property
+    def counts(self) -> dict[str, int | None]:
+        """The count of each of the model's classes."""
+        if self.status != "ok":
+            return dict.fromkeys(self.classes)
+        totals = np.bincount(self.detections.classes, minlength=len(self.classes))
+        return dict(zip(self.classes, totals.tolist(), strict=True))

@@ -1,0 +1,76 @@
+"""Searching a picture at one scale: tiles, network, merging."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from trapcount.boxes import (
+    Detections,
+    Floats,
+    Pixels,
+    areas,
+    as_boxes,
+    centres,
+    clipped,
+    intersections,
+    sides,
+)
+from trapcount.detect.merge import merge
+from trapcount.detect.settings import ModelSettings
+from trapcount.detect.tiling import Tile, tile_pixels, tiles
+from trapcount.photos import resized
+
+Detector = Callable[[Pixels], Sequence[Floats]]
+"""From a tile to candidate boxes (n, 4) and their scores (n, classes)."""
+
+OVERVIEW_FACTOR = 4
+
+
+def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float) -> Detections:
+    """The insects in ``pixels`` that score at least ``floor``, small and large."""
+    found = _search_tiles(pixels, detector, settings, floor)
+    longest = settings.scaling.longest_side
+    height, width = pixels.shape[:2]
+    if longest is None or min(width, height) < longest / 2:
+        return found
+    small = resized(pixels, -(-width // OVERVIEW_FACTOR), -(-height // OVERVIEW_FACTOR))
+    large = _search_tiles(small, detector, settings, floor)
+    large = large.moved((width / small.shape[1], height / small.shape[0]))
+    large = large[sides(large.boxes).max(1) >= 0.85 * longest]
+    if not len(large):
+        return found
+    sure = large[large.scores >= settings.min_score]
+    return merge(Detections.join([found[~_parts_of(found, sure)], large]), settings.merging, floor)
+
+
+def _parts_of(found: Detections, large: Detections) -> np.ndarray:
+    """Which boxes are a wing or the body of a large insect: inside it, sizeable and less sure."""
+    own = areas(found.boxes)[:, None]
+    inside = intersections(found.boxes[:, None], large.boxes) > 0.8 * own
+    sizeable = own > 0.06 * areas(large.boxes)
+    return np.asarray((inside & sizeable & (found.scores[:, None] < large.scores)).any(1))
+
+
+def _search_tiles(
+    pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float
+) -> Detections:
+    plan = tiles(pixels.shape[1], pixels.shape[0], settings.tiling)
+    parts = [
+        _candidates(*detector(tile_pixels(pixels, tile, settings.tiling)), tile=tile, floor=floor)
+        for tile in plan
+    ]
+    rects = np.repeat(as_boxes([tile.rect for tile in plan]), [len(part) for part in parts], 0)
+    return merge(Detections.join(parts), settings.merging, floor, rects)
+
+
+def _candidates(boxes: Floats, scores: Floats, tile: Tile, floor: float) -> Detections:
+    left, top, right, bottom = tile.rect
+    best = scores.max(1)
+    rows = np.flatnonzero(best >= floor)
+    found = Detections.of(boxes[rows], best[rows], scores[rows].argmax(1))
+    found = replace(found, boxes=clipped(found.boxes, right - left, bottom - top))
+    found = found.moved(shift=(left, top))
+    middle = centres(found.boxes)
+    owned = ((middle >= tile.core[:2]) & (middle <= tile.core[2:])).all(1)
+    return found[owned & (sides(found.boxes).min(1) >= 1)]

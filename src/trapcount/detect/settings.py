@@ -1,0 +1,68 @@
+"""The settings that travel with a model, as stored in its ``model.json``."""
+
+from typing import Annotated, Final, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from trapcount.choices import MergeRule, Padding, TilingKind
+
+FORMAT_VERSION: Final = 1
+ALIGNMENT = 32
+"""Networks take inputs whose sides are multiples of this."""
+
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Tiling(_Settings):
+    kind: TilingKind = "windows"
+    size: int = Field(1536, ge=64, le=4096, multiple_of=ALIGNMENT)
+    overlap: int = Field(192, ge=0)
+    """Not used by ``ps`` and ``psb``."""
+    padding: Padding = "black"
+    """What ``psb`` fills its edge tiles with."""
+
+    @model_validator(mode="after")
+    def _tiles_advance(self) -> Self:
+        if self.overlap > self.size - ALIGNMENT:
+            raise ValueError(f"the overlap must be at least {ALIGNMENT} less than the tile size")
+        return self
+
+    @classmethod
+    def named(cls, kind: TilingKind, padding: Padding = "black") -> Self:
+        """Large windows, or one of the sticky-trap paper's tilings at the paper's sizes."""
+        if kind == "windows":
+            return cls()
+        return cls(kind=kind, size=320, overlap=160, padding=padding)
+
+
+class Merging(_Settings):
+    rule: MergeRule = "nms"
+    overlap: Share = 0.4
+    """Boxes that overlap more than this are one insect. Soft-NMS does not use it."""
+
+
+class Scaling(_Settings):
+    """How large the trap is when the network sees it. See `trapcount.detect.scale`."""
+
+    pixels: int = Field(1_150_000, ge=4096, le=50_000_000)
+    """The trap's area in the first look."""
+    small_insect: tuple[float, float] | None = (11, 30)
+    """Look again unless the smaller insects found are of this size. None never looks again."""
+    longest_side: float | None = Field(128, gt=0)
+    """Longer insects are searched for in a smaller copy. None makes no such search."""
+
+
+class ModelSettings(_Settings):
+    format_version: Literal[1] = FORMAT_VERSION
+    classes: tuple[str, ...] = Field(min_length=1)
+    min_score: Share
+    uses_finder: bool
+    scaling: Scaling = Scaling()
+    tiling: Tiling = Tiling()
+    merging: Merging = Merging()
+    origin: dict[str, JsonValue] = {}
+    """How the model was made. Counting does not read it."""

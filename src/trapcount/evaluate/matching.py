@@ -1,0 +1,58 @@
+"""Pairing detections with labelled boxes, by COCO's rule and with no cap on their number."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trapcount.boxes import Detections, Flags, Floats, Ints, areas, intersections, ious
+from trapcount.neighbours import touching_pairs
+
+IOU_LEVELS = np.linspace(0.5, 0.95, 10)
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """One photo's detections beside its labels."""
+
+    labels: Detections
+    found: Detections
+    partners: Ints
+    """(IoU levels, found): the label that each detection found, or -1."""
+    excused: Flags
+    """(IoU levels, found): detections that found no label but lie in an ignored region."""
+
+
+def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool = True) -> Match:
+    """From the best score down, each detection takes the free label that it overlaps most."""
+    found = found[np.argsort(-found.scores, kind="stable")]
+    detection, label = _pairs(found.boxes, labels.boxes)
+    if by_class:
+        same = found.classes[detection] == labels.classes[label]
+        detection, label = detection[same], label[same]
+    overlaps = ious(found.boxes[detection].astype(float), labels.boxes[label].astype(float))
+    order = np.lexsort((-label, -overlaps, detection))
+    partners = np.full((len(IOU_LEVELS), len(found)), -1)
+    for level, least in enumerate(IOU_LEVELS):
+        close = order[overlaps[order] >= least]
+        taken: dict[int, int] = {}
+        last = -1
+        for one, other in zip(detection[close].tolist(), label[close].tolist(), strict=True):
+            if one != last and other not in taken:
+                taken[other] = last = one
+        partners[level, list(taken.values())] = list(taken)
+    detection, region = _pairs(found.boxes, ignored)
+    inside = np.zeros(len(found))
+    shares = intersections(found.boxes[detection], ignored[region]) / areas(found.boxes[detection])
+    np.maximum.at(inside, detection, shares)
+    return Match(labels, found, partners, (inside >= IOU_LEVELS[:, None]) & (partners < 0))
+
+
+def _pairs(first: Floats, second: Floats) -> tuple[Ints, Ints]:
+    """Indices into ``first`` and into ``second`` of the boxes that touch."""
+    if not len(first) or not len(second):
+        return np.zeros(0, int), np.zeros(0, int)
+    low, high = np.sort(touching_pairs(np.concatenate([first, second])), axis=0)
+    across = (low < len(first)) & (high >= len(first))
+    return low[across], high[across] - len(first)

@@ -1,0 +1,48 @@
+"""Finding the photos among the files and folders that a user names."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from trapcount.photos import is_drawn_copy
+
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif"}
+    | {".png", ".tif", ".tiff", ".webp", ".bmp"}
+)
+CLUTTER_FOLDERS = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information"})
+
+
+def is_photo_name(name: str) -> bool:
+    return not name.startswith(".") and Path(name).suffix.lower() in PHOTO_SUFFIXES
+
+
+def find_photos(paths: Iterable[str | Path]) -> list[Path]:
+    """The named files and all photos below the named folders, each once, folders in name order.
+
+    Hidden files and copies drawn by trapcount are skipped inside folders. A path that is missing,
+    or a folder that cannot be listed, is kept, so that it is reported as failed.
+    """
+    found: dict[str, Path] = {}
+    for path in map(Path, paths):
+        for photo in _walk(path) if path.is_dir() else [path]:
+            if not photo.name.startswith("._") and photo.name.lower() != "thumbs.db":
+                found.setdefault(os.path.realpath(photo), photo)
+    return list(found.values())
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    seen: set[str] = set()
+    unlisted: list[OSError] = []
+    for folder, folders, names in os.walk(top, onerror=unlisted.append, followlinks=True):
+        seen.add(os.path.realpath(folder))
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name.lower() not in CLUTTER_FOLDERS
+            and os.path.realpath(Path(folder, name)) not in seen
+        )
+        photos = (Path(folder, name) for name in sorted(names) if is_photo_name(name))
+        yield from (photo for photo in photos if not is_drawn_copy(photo))
+    yield from (Path(error.filename) for error in unlisted)

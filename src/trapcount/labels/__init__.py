@@ -1,0 +1,1 @@
+"""Labelled photos and the file formats that hold them."""

@@ -1,0 +1,1 @@
+"""PyTorch networks. Needs the ``train`` extra."""

@@ -1,0 +1,79 @@
+"""The first stages of MobileNetV4-Conv-Small (Qin et al. 2024), able to load timm's weights."""
+
+from typing import NamedTuple
+
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from trapcount.networks.blocks import ConvBlock, ImageNetScale
+
+IMAGENET_WEIGHTS = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+
+
+class Shape(NamedTuple):
+    inputs: int
+    hidden: int
+    outputs: int
+    first_kernel: int
+    middle_kernel: int
+    stride: int = 1
+
+
+STRIDE_16 = (Shape(64, 192, 96, 5, 5, 2), *[Shape(96, 192, 96, 0, 3)] * 4, Shape(96, 384, 96, 3, 0))
+STRIDE_32 = (Shape(96, 576, 128, 3, 3, 2), Shape(128, 512, 128, 5, 5))
+
+
+class InvertedBottleneck(nn.Module):
+    """Widen, then narrow, with a depthwise filter before and between; a kernel of 0 omits it."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        inputs, hidden, outputs, first, middle, stride = shape
+        self.dw_start = (
+            ConvBlock(inputs, inputs, first, depthwise=True, activation=nn.Identity)
+            if first
+            else nn.Identity()
+        )
+        self.pw_exp = ConvBlock(inputs, hidden)
+        self.dw_mid = (
+            ConvBlock(hidden, hidden, middle, stride, depthwise=True) if middle else nn.Identity()
+        )
+        self.pw_proj = ConvBlock(hidden, outputs, activation=nn.Identity)
+        self.residual = stride == 1 and inputs == outputs
+
+    def forward(self, features: Tensor) -> Tensor:
+        change = self.pw_proj(self.dw_mid(self.pw_exp(self.dw_start(features))))
+        return features + change if self.residual else change
+
+
+class MobileNetV4(nn.Module):
+    """RGB in 0-255 to maps at strides 8 and 16 (64 and 96 channels); if ``deep``, 32 (128) too."""
+
+    def __init__(self, deep: bool = False) -> None:
+        super().__init__()
+        self.scale = ImageNetScale()
+        self.stem = ConvBlock(3, 32, 3, 2)
+        stages = (STRIDE_16, STRIDE_32) if deep else (STRIDE_16,)
+        self.blocks = nn.ModuleList(
+            [
+                nn.Sequential(ConvBlock(32, 32, 3, 2), ConvBlock(32, 32)),
+                nn.Sequential(ConvBlock(32, 96, 3, 2), ConvBlock(96, 64)),
+                *[nn.Sequential(*map(InvertedBottleneck, stage)) for stage in stages],
+            ]
+        )
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        maps = [self.stem(self.scale(images))]
+        for stage in self.blocks:
+            maps.append(stage(maps[-1]))
+        return maps[2:]
+
+    def load_imagenet(self) -> None:
+        """Download the ImageNet weights (15 MB, cached) and load the layers that are kept here."""
+        weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
+        renamed = {
+            name.replace("conv_stem", "stem.conv").replace(".bn1", ".bn").replace("bn1", "stem.bn"): value
+            for name, value in weights.items()
+        }
+        self.load_state_dict({name: renamed[name] for name in self.state_dict()})

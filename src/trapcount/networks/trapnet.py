@@ -1,0 +1,47 @@
+"""TrapNet, the default detector: a cut MobileNetV4 with one anchor-free head at stride 8.
+
+One head covers insects of about 6 to 140 px. Larger ones are found by running the same network on
+a smaller copy of the photo, so no training effort goes into heads that few boxes would reach.
+"""
+
+from torch import Tensor, nn
+
+from trapcount.networks.blocks import ConvBlock, cell_positions, corners, doubled
+from trapcount.networks.mobilenet_v4 import MobileNetV4
+
+STRIDE = 8
+TYPICAL_SIDE = 24.0
+RARE_LOGIT = -4.6
+"""The score that an untrained head starts from: one in a hundred."""
+
+
+class TrapNet(nn.Module):
+    def __init__(self, classes: int, width: int = 64) -> None:
+        super().__init__()
+        self.backbone = MobileNetV4()
+        self.fine = ConvBlock(64, width, activation=nn.Identity)
+        self.coarse = nn.Sequential(
+            ConvBlock(96, width, 3), ConvBlock(width, width, activation=nn.Identity)
+        )
+        self.head = nn.Sequential(ConvBlock(width, width, 3), ConvBlock(width, width, 3))
+        self.output = nn.Conv2d(width, 4 + classes, 1)
+        nn.init.normal_(self.output.weight, std=0.01)
+        assert self.output.bias is not None
+        nn.init.zeros_(self.output.bias)
+        nn.init.constant_(self.output.bias[4:], RARE_LOGIT)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        """(batch, 3, height, width) RGB in 0-255 to one raw map with 4 + classes channels."""
+        fine, coarse = self.backbone(images)
+        return [self.output(self.head(self.fine(fine) + doubled(self.coarse(coarse))))]
+
+    @staticmethod
+    def boxes_and_logits(maps: list[Tensor]) -> tuple[Tensor, Tensor]:
+        cells = maps[0].float().flatten(2).transpose(1, 2)
+        centres = (cell_positions(maps[0]) + 0.5 + cells[..., :2]) * STRIDE
+        return corners(centres, cells[..., 2:4].clamp(max=4).exp() * TYPICAL_SIDE), cells[..., 4:]
+
+    def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Boxes (batch, cells, 4) in input pixels, and scores (batch, cells, classes)."""
+        boxes, logits = self.boxes_and_logits(maps)
+        return boxes, logits.sigmoid()

@@ -1,0 +1,115 @@
+"""Writing results as CSV, as COCO, and as drawn copies. Each writer takes one result at a time."""
+
+import csv
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from trapcount.detect.draw import drawn, save_drawn
+from trapcount.detect.result import Result, band
+from trapcount.errors import TrapcountError
+from trapcount.files import replacing
+from trapcount.folders import is_photo_name
+from trapcount.photos import Photo, is_drawn_copy
+
+Writer = Callable[[Result], None]
+CSV_COLUMNS = ("photo", "status", "class", "count", "band", "reason")
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _refuse_photo(path: Path) -> None:
+    if is_photo_name(path.name):
+        raise TrapcountError(f"{path} is named like a photo; choose another name for the results.")
+
+
+@contextmanager
+def csv_writer(path: Path) -> Iterator[Writer]:
+    """A row per photo and class."""
+    _refuse_photo(path)
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
+    ):
+        rows = csv.writer(stream)
+        rows.writerow(CSV_COLUMNS)
+
+        def write(result: Result) -> None:
+            for name, count in result.counts.items():
+                amount = ("", "") if count is None else (str(count), band(count))
+                row = result.photo, result.status, name, *amount, result.reason
+                rows.writerow(map(spreadsheet_text, row))
+
+        yield write
+
+
+@contextmanager
+def coco_writer(path: Path, classes: Sequence[str]) -> Iterator[Writer]:
+    """A COCO data set. Photos that were not counted are left out, or they would read as empty."""
+    _refuse_photo(path)
+    images: list[dict[str, object]] = []
+    written = 0
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as stream:
+
+        def write(result: Result) -> None:
+            nonlocal written
+            if result.status != "ok":
+                return
+            (width, height), found = result.size, result.detections
+            image = len(images) + 1
+            images.append({"id": image, "file_name": result.photo, "width": width, "height": height})
+            rows = zip(found.boxes.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True)
+            for (left, top, right, bottom), score, class_ in rows:
+                written += 1
+                box = [round(value, 2) for value in (left, top, right - left, bottom - top)]
+                annotation = {
+                    "id": written,
+                    "image_id": image,
+                    "category_id": class_ + 1,
+                    "bbox": box,
+                    "area": round(box[2] * box[3], 2),
+                    "iscrowd": 0,
+                    "score": round(score, 6),
+                }
+                stream.write(("\n" if written == 1 else ",\n") + json.dumps(annotation))
+
+        categories = [{"id": index, "name": name} for index, name in enumerate(classes, 1)]
+        stream.write(f'{{"info": {{}}, "categories": {json.dumps(categories)}, "annotations": [')
+        yield write
+        stream.write(f'\n], "images": {json.dumps(images)}}}\n')
+
+
+def drawing_writer(folder: Path, photos: Sequence[Path]) -> Writer:
+    """JPEG copies under ``folder``, laid out as ``photos`` are. It replaces only its own files."""
+    targets = dict(zip((p.as_posix() for p in photos), _copy_paths(folder, photos), strict=True))
+    for target in targets.values():
+        if target.exists() and not is_drawn_copy(target):
+            raise TrapcountError(f"Drawing would overwrite {target}; choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def write(result: Result) -> None:
+        if result.status == "ok":
+            save_drawn(drawn(Photo(result.photo), result), targets[result.photo])
+        else:
+            targets[result.photo].unlink(missing_ok=True)
+
+    return write
+
+
+def _copy_paths(folder: Path, photos: Sequence[Path]) -> Iterable[Path]:
+    parts = [(photo.parent.resolve() / photo.name).parts for photo in photos]
+    shared = max(1, len(os.path.commonprefix([part[:-1] for part in parts])))
+    taken = set()
+    for part in parts:
+        path = folder.joinpath(*part[shared:])
+        if path.suffix.lower() not in (".jpg", ".jpeg"):
+            path = path.with_name(f"{path.name}.jpg")
+        while str(path).lower() in taken:  # some file systems ignore case
+            path = path.with_stem(f"{path.stem}_")
+        taken.add(str(path).lower())
+        yield path
