@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from recipes.insect import sources
+from recipes.insect.crops import Crops
 from recipes.insect.cutouts import cut_out
 from recipes.insect.insect_scenes import InsectScenes
 from recipes.insect.trap_scenes import TrapScenes
@@ -17,13 +18,21 @@ from trapcount.evaluate.matching import match
 from trapcount.networks.findernet import FinderNet
 from trapcount.networks.mobilenet_v4 import IMAGENET_WEIGHTS
 from trapcount.networks.trapnet import TrapNet
-from trapcount.train.crops import Crops
 from trapcount.train.export import export_detector, export_finder, write_settings
 from trapcount.train.loop import Schedule, fit
 from trapcount.train.loss_finder import finder_loss
 from trapcount.train.loss_trapnet import trapnet_loss
+from trapcount.train.progress import showing
+from trapcount.train.settings import Optimiser
 
 SPLIT_SETS = ("spohf", "stickypi", "light-tray")
+EPOCH_STEPS = 250
+
+
+def _fit(network, batch, loss, steps: int, checkpoint: Path):
+    schedule = Schedule(EPOCH_STEPS, steps / EPOCH_STEPS)
+    with showing() as show:
+        return fit(network, batch, loss, Optimiser(), schedule, checkpoint, show, loaders=1)
 
 
 def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
@@ -31,15 +40,14 @@ def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
     network.backbone.load_imagenet()
     trays = Crops(sources.labelled(data / "light-tray" / "train"), 0.5)
     scenes = TrapScenes(data, cut_out(trays.pyramids, 30, solid=True))
-    schedule = Schedule(steps, workers=0)
-    export_finder(fit(network, scenes.batch, finder_loss, schedule, work / "finder.safetensors"), out)
+    export_finder(_fit(network, scenes.batch, finder_loss, steps, work / "finder.safetensors"), out)
 
 
 def train_detector(data: Path, out: Path, work: Path, steps: int) -> None:
     network = TrapNet(classes=1)
     network.backbone.load_imagenet()
     batch, checkpoint = InsectScenes(data).batch, work / "detector.safetensors"
-    export_detector(fit(network, batch, trapnet_loss, Schedule(steps), checkpoint), out)
+    export_detector(_fit(network, batch, trapnet_loss, steps, checkpoint), out)
 
 
 def choose_threshold(data: Path, out: Path) -> None:
@@ -54,14 +62,18 @@ def choose_threshold(data: Path, out: Path) -> None:
     write_settings(settings, out)
     photos = [photo for name in SPLIT_SETS for photo in sources.labelled(data / name / "valid")]
     results = Counter(out, min_score=0.05).count_each([photo.path for photo in photos])
-    matches = [match(p.labels, r.detections, p.ignored) for p, r in zip(photos, results, strict=True)]
+    matches = [
+        match(p.labels, r.detections, p.ignored) for p, r in zip(photos, results, strict=True)
+    ]
     best = Curve.of(matches).best_threshold()
     write_settings(settings.model_copy(update={"min_score": best}), out)
     print(f"Wrote {out} with the threshold {best}.")
 
 
 def main(
-    data: Annotated[Path, typer.Argument(exists=True, help="The folder that holds the photo sets.")],
+    data: Annotated[
+        Path, typer.Argument(exists=True, help="The folder that holds the photo sets.")
+    ],
     out: Path = BUNDLED / "insect",
     work: Annotated[Path, typer.Option(help="Where checkpoints go.")] = Path("runs/insect"),
     only: Literal["finder", "detector", "threshold"] | None = None,

@@ -16,7 +16,10 @@ def drawn_beetle(rng: Rng, shell: tuple[int, int, int]) -> Cutout:
     y, x = np.mgrid[:SIDE, :SIDE].astype(np.float32) - SIDE / 2
     width, belly_up = rng.uniform(13, 23), rng.random() < 0.4
     parts = ((-8, 29, width), (20, 12, width * rng.uniform(0.7, 0.9)), (33, 7, width * 0.45))
-    domes = [wide * np.sqrt(np.maximum(0, 1 - np.abs((x - at) / long) ** 2.4 - (y / wide) ** 2)) for at, long, wide in parts]
+    domes = [
+        wide * np.sqrt(np.maximum(0, 1 - np.abs((x - at) / long) ** 2.4 - (y / wide) ** 2))
+        for at, long, wide in parts
+    ]
     height = np.max(domes, 0)
     marks, legs = np.zeros((2, SIDE, SIDE), np.uint8)
     if belly_up:
@@ -26,8 +29,10 @@ def drawn_beetle(rng: Rng, shell: tuple[int, int, int]) -> Cutout:
         cv2.line(marks, (10, 48), (58, 48), int(rng.integers(60, 220)), 1, cv2.LINE_AA)
     for side in (-1, 1):
         for at, lean in ((44, -12), (54, -4), (66, 7)):
-            knee = np.array([at + lean, 48 + side * width * rng.uniform(0.7, 1.3)]) + rng.normal(0, 3, 2)
-            foot = knee + (lean, side * 3) + rng.normal(0, 5, 2)
+            knee = np.array([at + lean, 48 + side * width * rng.uniform(0.7, 1.3)]) + rng.normal(
+                0, 3, 2
+            )
+            foot = knee + np.array([lean, side * 3]) + rng.normal(0, 5, 2)
             leg = [np.int32([(at, 48 + 3 * side), knee, foot])]
             cv2.polylines(legs, leg, False, 255, 2, cv2.LINE_AA)
             cv2.polylines(marks, leg, False, 170 * belly_up, 2, cv2.LINE_AA)
@@ -38,7 +43,9 @@ def drawn_beetle(rng: Rng, shell: tuple[int, int, int]) -> Cutout:
     lamps = np.append(rng.normal(0, 0.45, (2, 2)), np.ones((2, 1)), 1)
     facing = np.maximum(0, normals @ (lamps / np.linalg.norm(lamps, axis=1, keepdims=True)).T)
     mottle = 1 + rng.uniform(0.03, 0.25) * smooth_noise(rng, SIDE, int(rng.integers(6, 24)))
-    shade = (0.15 + facing.mean(2) ** 2) * (1 - marks / 255) * np.where(x > 14, rng.uniform(0.5, 1), 1)
+    shade = (
+        (0.15 + facing.mean(2) ** 2) * (1 - marks / 255) * np.where(x > 14, rng.uniform(0.5, 1), 1)
+    )
     gleam = (facing ** log_uniform(rng, 25, 150)).max(2) * rng.uniform(40, 190)
     colour = shade[..., None] * mottle * shell * rng.uniform(1.1, 1.7) + gleam[..., None]
     body = height > 0

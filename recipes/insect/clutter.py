@@ -57,7 +57,10 @@ def grid(rng: Rng, pixels: Pixels) -> Pixels:
     thickness = int(rng.integers(1, 2 + min(3, pitch // 14)))
     angle = rng.uniform(0, np.pi) if rng.random() < 0.6 else rng.normal(0, 0.03)
     for turn in (angle, angle + np.pi / 2 + rng.normal(0, 0.08)):
-        along, across = np.array([np.cos(turn), np.sin(turn)]), np.array([-np.sin(turn), np.cos(turn)])
+        along, across = (
+            np.array([np.cos(turn), np.sin(turn)]),
+            np.array([-np.sin(turn), np.cos(turn)]),
+        )
         for offset in np.arange(-0.75 * size + rng.uniform(0, pitch), 0.75 * size, pitch):
             _line(mask, size / 2 + offset * across + np.outer([-size, size], along), thickness)
     return inked(pixels, mask, _ink(rng), rng.uniform(0.3, 1))
@@ -159,7 +162,9 @@ def sparkles(rng: Rng, pixels: Pixels) -> Pixels:
         places = rng.uniform(0, size, (count, 2))
         for _ in range(rng.integers(3)):  # a scuff: many glints in a streak
             streak = rng.normal(0, 1, (25, 2)) @ rng.normal(0, 4, (2, 2))
-            places = np.concatenate([places, rng.uniform(0, size, 2) + streak[: 25 if spread < 1 else 0]])
+            places = np.concatenate(
+                [places, rng.uniform(0, size, 2) + streak[: 25 if spread < 1 else 0]]
+            )
         rows, columns = np.clip(places, 0, size - 1).astype(int).T
         layer[rows, columns] = rng.uniform(0.1, 1, len(places)) * (400 if spread < 1 else 800)
         layer[:] = cv2.GaussianBlur(layer, (0, 0), spread)
@@ -179,10 +184,16 @@ def fittings(rng: Rng, pixels: Pixels) -> Pixels:
         axes = np.int32(reach * rng.uniform(0.7, 1, 2)).tolist()
         cv2.ellipse(mask, np.int32(centre).tolist(), axes, 0, 0, 360, 255, -1, cv2.LINE_AA)
     else:
-        corners = cv2.boxPoints((centre.tolist(), (2 * reach, reach * rng.uniform(0.2, 2)), rng.uniform(0, 180)))
+        corners = cv2.boxPoints(
+            (centre.tolist(), (2 * reach, reach * rng.uniform(0.2, 2)), rng.uniform(0, 180))
+        )
         cv2.fillPoly(mask, [np.int32(corners)], 255, cv2.LINE_AA)
     texture = 1 + rng.uniform(0, 0.5) * smooth_noise(rng, size, int(log_uniform(rng, 4, 90)))
-    return overlaid(pixels, cv2.convertScaleAbs(texture * np.float32(rng.uniform(15, 70) + rng.normal(0, 6, 3))), mask)
+    return overlaid(
+        pixels,
+        cv2.convertScaleAbs(texture * np.float32(rng.uniform(15, 70) + rng.normal(0, 6, 3))),
+        mask,
+    )
 
 
 def leaf_scrap(rng: Rng, pixels: Pixels, foliage: Pixels) -> Pixels:
@@ -191,7 +202,12 @@ def leaf_scrap(rng: Rng, pixels: Pixels, foliage: Pixels) -> Pixels:
     angles = np.linspace(0, 2 * np.pi, 40)[:, None]
     radii = 1 + 0.22 * cv2.resize(rng.normal(0, 1, (int(rng.integers(5, 20)), 1)), (1, 40))
     outline = radii * np.hstack([np.cos(angles), rng.uniform(0.2, 0.8) * np.sin(angles)])
-    cv2.fillPoly(mask, [np.int32(outline * log_uniform(rng, 18, 120) + rng.uniform(0.2, 0.8, 2) * size)], 255, cv2.LINE_AA)
+    cv2.fillPoly(
+        mask,
+        [np.int32(outline * log_uniform(rng, 18, 120) + rng.uniform(0.2, 0.8, 2) * size)],
+        255,
+        cv2.LINE_AA,
+    )
     dried = np.diag([1.25, 1, 0.7]) if rng.random() < 0.4 else np.eye(3)
     return overlaid(pixels, cv2.transform(foliage, dried), _turned(rng, mask))
 

@@ -69,7 +69,14 @@ def tint(rng: Rng) -> Floats:
     """A colour matrix that turns an insect into another species: darker, browner, greener."""
     saturation = rng.uniform(0.2, 1.6)
     mix = saturation * np.eye(3) + (1 - saturation) / 3
-    hues = [(1, 1, 1), (1, 1, 1), (1.15, 0.9, 0.55), (1.2, 0.8, 0.6), (0.8, 1, 0.6), (0.9, 0.95, 1.1)]
+    hues = [
+        (1, 1, 1),
+        (1, 1, 1),
+        (1.15, 0.9, 0.55),
+        (1.2, 0.8, 0.6),
+        (0.8, 1, 0.6),
+        (0.9, 0.95, 1.1),
+    ]
     return np.array(hues[rng.integers(len(hues))])[:, None] * mix * log_uniform(rng, 0.45, 1.35)
 
 
@@ -112,7 +119,10 @@ def scattered(
     on_top = np.zeros((size, size), np.int32)
     boxes, covered = [], []
     others = np.reshape(taken, (-1, 3))
-    middle, spread = rng.uniform(0.2, 0.8, 2) * size, min(size / 2, length * np.sqrt(count) * rng.uniform(0.15, 0.7))
+    middle, spread = (
+        rng.uniform(0.2, 0.8, 2) * size,
+        min(size / 2, length * np.sqrt(count) * rng.uniform(0.15, 0.7)),
+    )
     colour = tint(rng)
     for _ in range(count):
         centre = rng.normal(middle, spread)

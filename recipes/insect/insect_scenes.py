@@ -7,10 +7,10 @@ import numpy as np
 
 from recipes.insect import clutter, sources
 from recipes.insect.beetles import beetle_swarms
+from recipes.insect.crops import Crops
 from recipes.insect.cutouts import cut_out, scattered
 from trapcount.train.batch import Batch
 from trapcount.train.colour import BLUE, YELLOW, card_colour, photographed, recoloured
-from trapcount.train.crops import Crops
 from trapcount.train.loss_trapnet import trapnet_batch
 from trapcount.train.patch import Patch, Rng, log_uniform
 
@@ -87,7 +87,9 @@ class InsectScenes:
     def _composed(self, rng: Rng) -> Patch:
         if rng.random() < 0.1:
             colour = np.array((YELLOW, YELLOW, BLUE)[rng.integers(3)]) * rng.uniform(0.7, 1)
-            ground = clutter.cluttered(rng, clutter.plain_ground(rng, SIZE, colour), rng.integers(2))
+            ground = clutter.cluttered(
+                rng, clutter.plain_ground(rng, SIZE, colour), rng.integers(2)
+            )
             count, length = int(rng.integers(3, 50)), log_uniform(rng, 8, 24)
             return scattered(rng, Patch(ground), self.pale, count, length, 1.1)
         ground = clutter.plain_ground(rng, SIZE)

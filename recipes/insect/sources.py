@@ -1,9 +1,7 @@
 """The photo sets that the default model learns from, and what each needs mended."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -15,9 +13,9 @@ from trapcount.boxes import (
     as_boxes,
     centres,
     intersections,
-    stored_to_upright,
 )
 from trapcount.labels.dataset import LabelledPhoto
+from trapcount.labels.read import read_labels
 from trapcount.photos import Photo
 
 KEPT_OUT = ("1026", "1237", "1259")
@@ -27,14 +25,7 @@ FOLIAGE_KEPT_OUT = ("tomato_2", "tomato_6", "tomato_9")
 
 def labelled(folder: Path) -> list[LabelledPhoto]:
     """A COCO folder, less its photos without boxes: in `light-tray` those hold unboxed insects."""
-    data = json.loads((folder / "_annotations.coco.json").read_text())
-    photos = []
-    for image in data["images"]:
-        boxes = as_boxes([a["bbox"] for a in data["annotations"] if a["image_id"] == image["id"]])
-        boxes[:, 2:] += boxes[:, :2]
-        size = image["width"], image["height"]
-        photos.append(LabelledPhoto(folder / image["file_name"], size, Detections.of(boxes)))
-    return [photo for photo in photos if len(photo.labels)]
+    return [photo for photo in read_labels(folder).photos if len(photo.labels)]
 
 
 def unlabelled(paths: list[Path]) -> list[LabelledPhoto]:
@@ -47,15 +38,12 @@ def foliage(data: Path) -> list[LabelledPhoto]:
 
 
 def wageningen(data: Path, kept_out: bool = False) -> list[LabelledPhoto]:
-    photos = []
-    for path in sorted((data / "wageningen").glob("*.jpg")):
-        if (path.stem in KEPT_OUT) == kept_out:
-            photo = Photo(path)
-            rows = ElementTree.parse(path.with_suffix(".xml")).iter("bndbox")
-            boxes = as_boxes([[r.findtext(k) for k in ("xmin", "ymin", "xmax", "ymax")] for r in rows])
-            boxes = stored_to_upright(boxes, photo.orientation, photo.frame[2:])
-            photos.append(LabelledPhoto(path, photo.frame[2:], Detections.of(boxes)))
-    return photos
+    """With every species as one class."""
+    return [
+        replace(photo, labels=Detections.of(photo.labels.boxes))
+        for photo in read_labels(data / "wageningen").photos
+        if (photo.path.stem in KEPT_OUT) == kept_out
+    ]
 
 
 def card_outline(pixels: Pixels) -> Floats:

@@ -103,26 +103,38 @@ class TrapScenes:
             pixels = clutter.overlaid(pixels, _part(rng, self.foliage, 0.25), blotches)
         saturation = rng.uniform(0.7, 2.2)
         gains = np.exp(rng.normal(0, 0.1, 3)) * (0.93, 1, 0.87)
-        pixels = cv2.transform(pixels, gains[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3))
+        pixels = cv2.transform(
+            pixels, gains[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3)
+        )
         if rng.random() < 0.4:  # sunlit leaves: as yellow-green as a card in shade
-            sun = np.clip(400 * smooth_noise(rng, SIZE, int(rng.integers(4, 14)))[..., 0] - 100, 0, 255)
+            sun = np.clip(
+                400 * smooth_noise(rng, SIZE, int(rng.integers(4, 14)))[..., 0] - 100, 0, 255
+            )
             pixels = clutter.overlaid(pixels, cv2.transform(pixels, np.diag([1.4, 1.5, 0.4])), sun)
         curve = 255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.7, 2.4)
         pixels = cv2.LUT(pixels, curve.astype(np.uint8))
-        return cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.6, 3)) if rng.random() < 0.3 else pixels
+        return (
+            cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.6, 3)) if rng.random() < 0.3 else pixels
+        )
 
     def _surface(self, rng: Rng) -> Pixels:
         """A table, floor or wall: grain at several scales, and a few things lying on it."""
         base = rng.uniform(0.05, 0.85)
         colour = base * np.array(_any(rng, [(1, 1, 1), (1, 1, 1), (1.1, 0.8, 0.55)]))
-        grain = sum(rng.uniform(0, 0.13) * smooth_noise(rng, SIZE, cells) for cells in (3, 12, 50, 150))
+        grain = sum(
+            rng.uniform(0, 0.13) * smooth_noise(rng, SIZE, cells) for cells in (3, 12, 50, 150)
+        )
         if rng.random() < 0.4:
             grain = 2 * cv2.blur(grain, (41, 1))[..., None]
-        pixels = cv2.convertScaleAbs((1 + grain) * np.float32(255 * (colour + rng.normal(0, 0.03, 3))))
+        pixels = cv2.convertScaleAbs(
+            (1 + grain) * np.float32(255 * (colour + rng.normal(0, 0.03, 3)))
+        )
         for _ in range(rng.integers(4)):
             shape = _polygon(rng.uniform(-0.5, 1.5, (rng.integers(3, 6), 2)) * SIZE)
             shape = cv2.GaussianBlur(shape, (0, 0), log_uniform(rng, 0.3, 6))
-            pixels = clutter.inked(pixels, shape, rng.uniform(0, 200) + rng.normal(0, 15, 3), rng.uniform(0.1, 0.7))
+            pixels = clutter.inked(
+                pixels, shape, rng.uniform(0, 200) + rng.normal(0, 15, 3), rng.uniform(0.1, 0.7)
+            )
         return clutter.cluttered(rng, pixels, rng.random() < 0.3)
 
     def _stocked(self, rng: Rng, ground: Pixels, most: int) -> Pixels:
@@ -150,11 +162,15 @@ class TrapScenes:
             angle += np.pi / 2 * rng.integers(2)
             turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
             outline = ((2 * SQUARE - 1 + rng.normal(0, 0.07, (4, 2))) * half) @ turn
-            corners = SIZE * (outline + 0.5 + rng.uniform(-1, 1, 2) * (0.17 if count == 1 else 0.34))
+            corners = SIZE * (
+                outline + 0.5 + rng.uniform(-1, 1, 2) * (0.17 if count == 1 else 0.34)
+            )
             shape = _polygon(corners)
             if rng.random() < 0.25:  # a plastic sleeve or a backing board
                 sleeve = _polygon(corners + SIZE * outline * rng.uniform(0.1, 0.7, (4, 1)))
-                pixels = clutter.inked(pixels, sleeve & ~mask, np.full(3, 200.0), rng.uniform(0.1, 0.4))
+                pixels = clutter.inked(
+                    pixels, sleeve & ~mask, np.full(3, 200.0), rng.uniform(0.1, 0.4)
+                )
             if rng.random() < 0.5:
                 shadow = cv2.blur(_polygon(corners + rng.normal(0, 2, 2)), (5, 5))
                 pixels = clutter.inked(pixels, shadow, np.zeros(3), rng.uniform(0.2, 0.6))
@@ -164,7 +180,9 @@ class TrapScenes:
             face = _warp(face, cv2.getPerspectiveTransform(SQUARE * SIZE, np.float32(corners)))
             pixels, mask = clutter.overlaid(pixels, face, shape), np.maximum(mask, shape)
         if rng.random() < 0.15:  # a leaf in front of the card
-            leaf = cv2.ellipse2Poly(rng.integers(0, SIZE, 2).tolist(), (30, 12), int(rng.integers(180)), 0, 360, 30)
+            leaf = cv2.ellipse2Poly(
+                rng.integers(0, SIZE, 2).tolist(), (30, 12), int(rng.integers(180)), 0, 360, 30
+            )
             pixels = clutter.overlaid(pixels, self._leaves(rng), _polygon(leaf))
         return pixels, mask
 
@@ -183,7 +201,10 @@ class TrapScenes:
         ground = clutter.grid(rng, ground) if rng.random() < 0.4 else ground
         pixels = self._stocked(rng, clutter.cluttered(rng, ground, rng.integers(3)), 250)
         if rng.random() < 0.5:  # a round tray or dish
-            middle, axes = np.int32(rng.normal(0.5, 0.05, 2) * SIZE), np.int32(rng.uniform(0.4, 0.65, 2) * SIZE)
+            middle, axes = (
+                np.int32(rng.normal(0.5, 0.05, 2) * SIZE),
+                np.int32(rng.uniform(0.4, 0.65, 2) * SIZE),
+            )
             rim = cv2.ellipse2Poly(middle.tolist(), axes.tolist(), 0, 0, 360, 5)
             around = self._leaves(rng) if rng.random() < 0.3 else self._surface(rng)
             pixels = clutter.overlaid(around, pixels, _polygon(rim))

@@ -6,3 +6,6 @@ TilingKind = Literal["windows", "ps", "psb", "ods", "oss"]
 Padding = Literal["black", "yellow", "white"]
 MergeRule = Literal["nms", "soft-nms", "largest"]
 DEFAULT_MODEL = "insect"
+LabelFormat = Literal["coco", "cvat", "voc", "yolo"]
+Split = Literal["train", "valid", "test"]
+DEFAULT_ARCH = "trapnet"

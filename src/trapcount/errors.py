@@ -1,5 +1,8 @@
 """The errors that trapcount raises on purpose. Each message is one line meant for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TrapcountError(Exception):
     """Something that the user can mend."""
@@ -15,3 +18,15 @@ class ModelError(TrapcountError):
 
 class LabelError(TrapcountError):
     """Labels cannot be read or used."""
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the imports of an extra: if one is missing, say how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise TrapcountError(
+            f"This needs the {extra} extra ({error.name} is missing). "
+            f'In the trapcount folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -1,7 +1,8 @@
 """Finding the photos among the files and folders that a user names."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from trapcount.photos import is_drawn_copy
@@ -17,6 +18,12 @@ def is_photo_name(name: str) -> bool:
     return not name.startswith(".") and Path(name).suffix.lower() in PHOTO_SUFFIXES
 
 
+def shared_start(paths: Iterable[Sequence[str]]) -> int:
+    """How many leading parts all these paths share."""
+    columns = zip(*paths, strict=False)
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, columns)))
+
+
 def find_photos(paths: Iterable[str | Path]) -> list[Path]:
     """The named files and all photos below the named folders, each once, folders in name order.
 
@@ -25,13 +32,20 @@ def find_photos(paths: Iterable[str | Path]) -> list[Path]:
     """
     found: dict[str, Path] = {}
     for path in map(Path, paths):
-        for photo in _walk(path) if path.is_dir() else [path]:
+        for photo in _photos_in(path) if path.is_dir() else [path]:
             if not photo.name.startswith("._") and photo.name.lower() != "thumbs.db":
                 found.setdefault(os.path.realpath(photo), photo)
     return list(found.values())
 
 
-def _walk(top: Path) -> Iterator[Path]:
+def _photos_in(folder: Path) -> Iterator[Path]:
+    for path in walk(folder):
+        if not is_drawn_copy(path) if is_photo_name(path.name) else path.is_dir():
+            yield path
+
+
+def walk(top: Path) -> Iterator[Path]:
+    """The files below a folder that are not hidden, then the folders that cannot be listed."""
     seen: set[str] = set()
     unlisted: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=unlisted.append, followlinks=True):
@@ -43,6 +57,5 @@ def _walk(top: Path) -> Iterator[Path]:
             and name.lower() not in CLUTTER_FOLDERS
             and os.path.realpath(Path(folder, name)) not in seen
         )
-        photos = (Path(folder, name) for name in sorted(names) if is_photo_name(name))
-        yield from (photo for photo in photos if not is_drawn_copy(photo))
+        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
     yield from (Path(error.filename) for error in unlisted)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,8 @@ from trapcount.detect.draw import drawn, save_drawn
 from trapcount.detect.result import Result, band
 from trapcount.errors import TrapcountError
 from trapcount.files import replacing
-from trapcount.folders import is_photo_name
+from trapcount.folders import is_photo_name, shared_start
+from trapcount.labels.coco import annotation
 from trapcount.photos import Photo, is_drawn_copy
 
 Writer = Callable[[Result], None]
@@ -62,21 +62,16 @@ def coco_writer(path: Path, classes: Sequence[str]) -> Iterator[Writer]:
                 return
             (width, height), found = result.size, result.detections
             image = len(images) + 1
-            images.append({"id": image, "file_name": result.photo, "width": width, "height": height})
-            rows = zip(found.boxes.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True)
-            for (left, top, right, bottom), score, class_ in rows:
+            images.append(
+                {"id": image, "file_name": result.photo, "width": width, "height": height}
+            )
+            rows = zip(
+                found.boxes.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True
+            )
+            for box, score, class_ in rows:
                 written += 1
-                box = [round(value, 2) for value in (left, top, right - left, bottom - top)]
-                annotation = {
-                    "id": written,
-                    "image_id": image,
-                    "category_id": class_ + 1,
-                    "bbox": box,
-                    "area": round(box[2] * box[3], 2),
-                    "iscrowd": 0,
-                    "score": round(score, 6),
-                }
-                stream.write(("\n" if written == 1 else ",\n") + json.dumps(annotation))
+                entry = annotation(written, image, class_, box) | {"score": round(score, 6)}
+                stream.write(("\n" if written == 1 else ",\n") + json.dumps(entry))
 
         categories = [{"id": index, "name": name} for index, name in enumerate(classes, 1)]
         stream.write(f'{{"info": {{}}, "categories": {json.dumps(categories)}, "annotations": [')
@@ -103,7 +98,7 @@ def drawing_writer(folder: Path, photos: Sequence[Path]) -> Writer:
 
 def _copy_paths(folder: Path, photos: Sequence[Path]) -> Iterable[Path]:
     parts = [(photo.parent.resolve() / photo.name).parts for photo in photos]
-    shared = max(1, len(os.path.commonprefix([part[:-1] for part in parts])))
+    shared = max(1, shared_start([part[:-1] for part in parts]))
     taken = set()
     for part in parts:
         path = folder.joinpath(*part[shared:])

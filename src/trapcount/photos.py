@@ -93,7 +93,7 @@ class Photo:
         self.width, self.height = image.size
         if self.width * self.height > MAX_PIXELS:
             return
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         self.orientation = orientation if orientation in range(1, 9) else 1
         # Pillow already gives a TIFF's size upright.
         if self.orientation >= 5 and image.format != "TIFF":
@@ -125,7 +125,9 @@ def _too_large() -> PhotoError:
 def _upright_rgb(image: Image.Image, reduction: int) -> Pixels:
     """Decode at one ``reduction``-th of the size. JPEG does most of that while decoding."""
     full_width = image.width
-    drafted = image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
+    drafted = image.draft(
+        None, (max(1, image.width // reduction), max(1, image.height // reduction))
+    )
     rest = reduction // round(full_width / drafted[1][2]) if drafted and drafted[1] else reduction
     if image.mode.startswith("I"):
         image = image.convert("I").point(lambda value: value / 257)

@@ -42,9 +42,13 @@ def draw_insect(
         angle = np.radians(heading + degrees)
         return start + distance * unit * np.array([np.cos(angle), np.sin(angle)])
 
-    def oval(middle: Floats, degrees: float, long: float, wide: float, colour: tuple[int, ...]) -> None:
+    def oval(
+        middle: Floats, degrees: float, long: float, wide: float, colour: tuple[int, ...]
+    ) -> None:
         axes = round(long * unit), round(wide * unit)
-        cv2.ellipse(canvas, middle.astype(int).tolist(), axes, heading + degrees, 0, 360, colour, -1)
+        cv2.ellipse(
+            canvas, middle.astype(int).tolist(), axes, heading + degrees, 0, 360, colour, -1
+        )
 
     thorax = point(np.full(2, len(canvas) / 2), 0, 0.12)
     for side in (-1, 1):
@@ -80,4 +84,6 @@ def drawn_card(insects: int = 40, seed: int = 0) -> tuple[Pixels, Floats]:
     ]
     light = np.linspace(1.03, 0.9, len(pixels), dtype=np.float32)[:, None, None]
     grain = 2 * rng.standard_normal((*pixels.shape[:2], 1), np.float32)
-    return cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), 0.7) * light + grain), as_boxes(boxes)
+    return cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), 0.7) * light + grain), as_boxes(
+        boxes
+    )

@@ -1,11 +1,12 @@
 """The ``trapcount`` command. Each command imports its work only when it runs."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
-from trapcount.cli import count
+from trapcount.cli import count, evaluate, labels, train
 from trapcount.errors import TrapcountError
 
 app = typer.Typer(
@@ -17,6 +18,9 @@ app = typer.Typer(
 )
 app.command()(count.count)
 app.command()(count.sample)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.add_typer(labels.app, name="labels")
 
 
 def _show_version(wanted: bool) -> None:
@@ -37,6 +41,8 @@ def _options(
 
 
 def main() -> None:
+    # A bad photo gets its own line; Pillow's warnings about it name no file.
+    warnings.filterwarnings("ignore", module="PIL")
     try:
         app(prog_name="trapcount")
     except TrapcountError as error:

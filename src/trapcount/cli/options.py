@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,3 +22,17 @@ MergeOption = Annotated[
     MergeRule | None,
     typer.Option(case_sensitive=False, help="How overlapping boxes merge. [default: the model's]"),
 ]
+DataArgument = Annotated[
+    Path,
+    typer.Argument(metavar="DATA", help="A folder of photos with VOC, YOLO, COCO or CVAT labels."),
+]
+ClassesOption = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Use only the boxes of these classes.")
+]
+SkipBadOption = Annotated[
+    bool, typer.Option("--skip-bad", help="Leave out photos whose labels have errors.")
+]
+
+
+def class_list(typed: str | None) -> list[str] | None:
+    return [name for name in typed.split(",") if name.strip()] if typed else None

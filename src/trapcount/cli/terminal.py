@@ -14,7 +14,9 @@ Item = TypeVar("Item")
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         yield from bar.track(items, total, description=description)
 
 

@@ -32,7 +32,9 @@ def draw_boxes(pixels: Pixels, boxes: Floats, colours: Sequence[Colour]) -> None
     around = (boxes + np.array([-1, -1, 1, 1]) * thickness / 2).round().astype(int).tolist()
     for (left, top, right, bottom), colour in zip(around, colours, strict=True):
         for inset in range(thickness):
-            cv2.rectangle(pixels, (left - inset, top - inset), (right + inset, bottom + inset), colour)
+            cv2.rectangle(
+                pixels, (left - inset, top - inset), (right + inset, bottom + inset), colour
+            )
 
 
 def drawn(photo: Photo, result: Result) -> Image.Image:
@@ -52,7 +54,8 @@ def drawn(photo: Photo, result: Result) -> Image.Image:
 def _with_legend(image: Image.Image, entries: Sequence[tuple[str, Colour]]) -> Image.Image:
     size = max(12, image.width // 45)
     font = ImageFont.load_default(size)
-    places, x, y = [], size / 2, image.height + size / 4
+    places: list[tuple[float, float]] = []
+    x, y = size / 2, image.height + size / 4
     for text, _ in entries:
         if places and x + font.getlength(text) > image.width:
             x, y = size / 2, y + 1.3 * size

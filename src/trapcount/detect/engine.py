@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 from trapcount.boxes import Floats, Pixels
 from trapcount.errors import ModelError
@@ -15,7 +16,12 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 
-class Network:
+class Network(Protocol):
+    def __call__(self, pixels: Pixels, threads: int = 1) -> list[Floats]:
+        """The outputs for one (height, width, 3) picture."""
+
+
+class OnnxNetwork:
     """An ONNX file that takes ``pixels``: (1, height, width, 3) RGB bytes. Threads may share it."""
 
     def __init__(self, path: Path, outputs: Sequence[str]) -> None:
@@ -26,7 +32,11 @@ class Network:
         shapes = {output.name: output.shape for output in session.get_outputs()}
         if list(shapes) != self._outputs or [i.name for i in session.get_inputs()] != ["pixels"]:
             raise ModelError(f"{path} is an ONNX file, but not one that trapcount exported.")
-        self.shapes: dict[str, list[int | str | None]] = shapes
+        self.last_width = shapes[self._outputs[-1]][-1]
+        noted = session.get_modelmeta().custom_metadata_map
+        self.facts = {
+            key: float(noted[key]) for key in ("parameters", "gflops_640") if key in noted
+        }
 
     def __call__(self, pixels: Pixels, threads: int = 1) -> list[Floats]:
         outputs = self._session(threads).run(self._outputs, {"pixels": pixels[None]})

@@ -7,11 +7,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from trapcount.boxes import Flags, Floats, Pixels, Rect
+from trapcount.boxes import Detections, Flags, Floats, Pixels, Rect, areas, clipped
+from trapcount.detect.merge import merge
+from trapcount.detect.settings import Merging
+from trapcount.detect.tiling import NEUTRAL
 from trapcount.photos import resized
 
 SIZE = 224
 """The side of the square thumbnail that the finder's network sees."""
+
+BOX_FINDER_SIZE = 640
 
 SMALLEST_CARD = 0.004
 """As a share of the frame."""
@@ -74,7 +79,21 @@ def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> li
     return whole if doubtful > 0.08 or (not sure and open_trap > 0.1) else sure
 
 
-def _outline(contour: Floats, width: int, height: int) -> Region:
+def letterboxed(pixels: Pixels) -> Pixels:
+    """A photo already resized to fit, padded to the square that a box finder sees."""
+    below, beside = BOX_FINDER_SIZE - pixels.shape[0], BOX_FINDER_SIZE - pixels.shape[1]
+    return cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=NEUTRAL)
+
+
+def regions_from_boxes(boxes: Floats, scores: Floats, width: int, height: int) -> list[Region]:
+    """What to search, given a box finder's candidates: its cards, or else the whole frame."""
+    boxes = clipped(boxes * max(width, height) / BOX_FINDER_SIZE, width, height)
+    likely = (scores[:, 0] >= 0.5) & (areas(boxes) >= SMALLEST_CARD * width * height)
+    cards = merge(Detections.of(boxes, scores[:, 0])[likely], Merging(overlap=0.2), 0.5)
+    return [Region.of(box) for box in cards.boxes.tolist() or [(0, 0, width, height)]]
+
+
+def _outline(contour: Pixels, width: int, height: int) -> Region:
     around = EDGE_SLACK * np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
     hull = cv2.convexHull((contour[:, None] + 0.5 + around).reshape(-1, 2).astype(np.float32))
     # The network rounds corners off; four straight sides put them back.
@@ -82,4 +101,5 @@ def _outline(contour: Floats, width: int, height: int) -> Region:
     shape = sides if cv2.contourArea(sides) < 1.08 * cv2.contourArea(hull) else hull
     frame = Region.of((-1, -1, SIZE + 1, SIZE + 1)).outline
     points = np.clip(cv2.intersectConvexConvex(shape, frame)[1].reshape(-1, 2) / SIZE, 0, 1)
-    return Region(cv2.convexHull((points * (width, height)).astype(np.float32)).reshape(-1, 2))
+    corners = cv2.convexHull((points * (width, height)).astype(np.float32))
+    return Region(corners.reshape(-1, 2).astype(np.float32))

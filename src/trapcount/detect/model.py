@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from trapcount.choices import DEFAULT_MODEL
-from trapcount.detect.engine import Network
+from trapcount.detect.engine import Network, OnnxNetwork
 from trapcount.detect.settings import FORMAT_VERSION, ModelSettings
 from trapcount.errors import ModelError
 
@@ -18,6 +18,8 @@ SETTINGS_FILE = "model.json"
 DETECTOR_FILE = "detector.onnx"
 FINDER_FILE = "finder.onnx"
 WEIGHTS_FILE = "detector.safetensors"
+FINDER_WEIGHTS_FILE = "finder.safetensors"
+OUTPUTS = {"boxes": ["boxes", "scores"], "map": ["cards", "open"]}
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,28 @@ class Model:
     def load(cls, name_or_path: str | Path = DEFAULT_MODEL) -> Model:
         """Load a bundled model by name, or a model folder. Nothing in it is ever executed."""
         folder = model_folder(name_or_path)
-        settings = read_settings(folder)
-        finder = Network(folder / FINDER_FILE, ["cards", "open"]) if settings.uses_finder else None
-        return cls(folder, settings, Network(folder / DETECTOR_FILE, ["boxes", "scores"]), finder)
+        return cls.with_settings(folder, read_settings(folder))
+
+    @classmethod
+    def with_settings(cls, folder: Path, settings: ModelSettings) -> Model:
+        detector = OnnxNetwork(folder / DETECTOR_FILE, OUTPUTS["boxes"])
+        if isinstance(detector.last_width, int) and detector.last_width != len(settings.classes):
+            raise ModelError(
+                f"{folder} names {len(settings.classes)} classes, "
+                f"but its network has {detector.last_width}."
+            )
+        return cls(folder, settings, detector, finder_network(folder, settings))
+
+
+def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
+    if not settings.uses_finder:
+        return None
+    return OnnxNetwork(folder / FINDER_FILE, OUTPUTS[settings.finder_kind])
+
+
+def model_files(folder: Path) -> list[Path]:
+    names = SETTINGS_FILE, DETECTOR_FILE, WEIGHTS_FILE, FINDER_FILE, FINDER_WEIGHTS_FILE
+    return [folder / name for name in names if (folder / name).exists()]
 
 
 def bundled_models() -> list[str]:

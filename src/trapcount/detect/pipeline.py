@@ -1,14 +1,15 @@
-"""The way of one photo: find the trap, choose the scale, search, and check that it can be trusted."""
+"""The way of one photo: find the trap, choose the scale, search, and judge the photo."""
 
 import math
 from functools import partial
 
-from trapcount.boxes import Detections, centres, sizes
-from trapcount.detect.finder import Region, regions_from, thumbnail
+from trapcount.boxes import Detections, Pixels, centres
+from trapcount.detect import finder
+from trapcount.detect.finder import Region
 from trapcount.detect.merge import merge
 from trapcount.detect.model import Model
-from trapcount.detect.quality import exposure_fault, focus_fault
-from trapcount.detect.scale import better_scale, first_scale
+from trapcount.detect.quality import exposure_fault, focus_fault, size_fault
+from trapcount.detect.scale import better_scale, first_scale, small_size
 from trapcount.detect.search import Detector, search
 from trapcount.detect.settings import ModelSettings
 from trapcount.photos import Photo
@@ -30,37 +31,62 @@ def detect(
     """The insects of at least ``min_score`` in upright pixels, and the regions searched."""
     settings = model.settings
     detail = math.sqrt(FIRST_DECODE * settings.scaling.pixels / (photo.width * photo.height))
-    small = thumbnail(photo.decoded(detail))
-    if fault := exposure_fault(small):
+    small = finder.thumbnail(photo.decoded(detail))
+    if fault := size_fault(photo.width, photo.height) or exposure_fault(small):
         raise UnusablePhoto(fault)
-    regions = [Region.of(photo.frame)]
-    if model.finder:
-        cards, open_trap = model.finder(small, threads)
-        regions = regions_from(cards, float(open_trap), photo.width, photo.height)
+    regions = find_regions(photo, model, threads, small)
     if not regions:
         raise UnusablePhoto("no trap in view")
     regions.sort(key=lambda region: -region.area)
     floor = min(min_score, settings.min_score, SCORE_FLOOR)
     detector = partial(model.detector, threads=threads)
-    parts = [_search_region(photo, region, detector, settings, floor) for region in regions]
+    # A small card far behind the main one is often out of focus; it does not spoil the photo.
+    parts = [
+        _search_region(photo, region, detector, settings, floor, region.area > regions[0].area / 3)
+        for region in regions
+    ]
     found = Detections.join(parts)
     if len(parts) > 1:
         found = merge(found, settings.merging.model_copy(update={"rule": "nms"}), floor)
     return found[found.scores >= min_score], regions
 
 
+def find_regions(
+    photo: Photo, model: Model, threads: int, thumbnail: Pixels | None = None
+) -> list[Region]:
+    """The cards, or the whole frame, or nothing where there is plainly no trap."""
+    width, height = photo.width, photo.height
+    if model.finder is None:
+        return [Region.of(photo.frame)]
+    if model.settings.finder_kind == "boxes":
+        picture = finder.letterboxed(photo.view(finder.BOX_FINDER_SIZE / max(width, height)))
+        boxes, scores = model.finder(picture, threads)
+        return finder.regions_from_boxes(boxes, scores, width, height)
+    if thumbnail is None:
+        thumbnail = finder.thumbnail(photo.decoded(2 * finder.SIZE / min(width, height)))
+    cards, open_trap = model.finder(thumbnail, threads)
+    return finder.regions_from(cards, float(open_trap), width, height)
+
+
 def _search_region(
-    photo: Photo, region: Region, detector: Detector, settings: ModelSettings, floor: float
+    photo: Photo,
+    region: Region,
+    detector: Detector,
+    settings: ModelSettings,
+    floor: float,
+    judge_focus: bool,
 ) -> Detections:
     left, top, right, bottom = region.rect
     scale = first_scale(region.area, settings.scaling)
-    for _ in range(MOST_LOOKS):
+    for look in range(MOST_LOOKS):
         pixels = photo.view(scale, region.rect)
         back = (right - left) / pixels.shape[1], (bottom - top) / pixels.shape[0]
         found = search(pixels, detector, settings, floor).moved(back, (left, top))
         found = found[region.holds(centres(found.boxes))]
-        sure = found.boxes[found.scores >= settings.min_score]
-        better = better_scale(scale, sizes(sure), region.area, settings.scaling)
+        small = small_size(found.boxes[found.scores >= settings.min_score])
+        if look == 0 and judge_focus and (fault := focus_fault(pixels, scale * (small or 0))):
+            raise UnusablePhoto(fault)
+        better = better_scale(scale, small, region.area, settings.scaling)
         if better is None:
             break
         scale = better

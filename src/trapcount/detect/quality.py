@@ -1,11 +1,28 @@
 """Telling a photo that cannot be counted from a trap with few insects."""
 
+from collections.abc import Iterator
+
+import cv2
 import numpy as np
 
-from trapcount.boxes import Pixels
+from trapcount.boxes import Floats, Pixels
 
+SHORTEST_SIDE = 32
 DARKEST = 28
 BRIGHTEST = 250
+WIDEST_EDGE = 2.0
+"""As the deviation of a Gaussian blur, in the pixels that the network sees."""
+INSECT_PER_EDGE = 20
+FAINTEST_EDGE = 0.7
+"""In grey levels per pixel. A picture with no stronger edge is bare, not blurred."""
+FINE, COARSE = 1.0, 3.0
+BLOCK = 64
+
+
+def size_fault(width: int, height: int) -> str | None:
+    return (
+        f"the photo is too small ({width}x{height})" if min(width, height) < SHORTEST_SIDE else None
+    )
 
 
 def exposure_fault(thumbnail: Pixels) -> str | None:
@@ -16,5 +33,41 @@ def exposure_fault(thumbnail: Pixels) -> str | None:
     return None
 
 
-def focus_fault(pixels: Pixels) -> str | None:
-    return None
+def focus_fault(pixels: Pixels, small_insect: float) -> str | None:
+    """``small_insect`` is the size of the smaller insects found: large ones bear more blur."""
+    limit = np.clip(small_insect / INSECT_PER_EDGE, WIDEST_EDGE, 1.5 * WIDEST_EDGE)
+    return "the photo is too blurred" if edge_width(pixels) > limit else None
+
+
+def edge_width(pixels: Pixels) -> float:
+    """How blurred the sharper edges are, in the worst direction; 0 if the picture has none.
+
+    Smoothing flattens a sharp edge much more than a soft one, so the ratio of an edge's slopes
+    after two smoothings gives its width, whatever its contrast. Taking the sharper blocks keeps
+    shadows from condemning a sharp photo, and a printed date from saving a blurred one.
+    """
+    if min(pixels.shape[:2]) < 2 * BLOCK:
+        return 0.0
+    grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), None, fx=0.5, fy=0.5)
+    widest = 0.0
+    for fine, coarse in zip(_steepest(grey, FINE), _steepest(grey, COARSE), strict=True):
+        strong = coarse >= max(FAINTEST_EDGE, 0.2 * float(np.percentile(coarse, 98)))
+        if strong.any():
+            ratio = float(np.percentile(fine[strong] / coarse[strong], 80)) ** 2
+            widest = max(widest, (COARSE**2 - ratio * FINE**2) / max(ratio - 1, 1e-3))
+    return widest**0.5
+
+
+def _steepest(grey: Pixels, spread: float) -> Iterator[Floats]:
+    """For each of four directions, the greatest slope in each block of the half-size picture."""
+    kernel = cv2.getGaussianKernel(2 * round(1.5 * spread) + 1, spread / 2)
+    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, kernel, kernel)
+    side = BLOCK // 2
+    rows, columns = (grey.shape[0] - 2) // side, (grey.shape[1] - 2) // side
+    for x, y in ((1, 0), (0, 1), (1, 1), (1, -1)):
+        ahead, behind = (
+            smooth[1 + sign * y :, 1 + sign * x :][: rows * side, : columns * side]
+            for sign in (1, -1)
+        )
+        steps = cv2.absdiff(ahead, behind).reshape(rows, side, -1).max(1)
+        yield steps.reshape(rows, columns, side).max(2) / (4 * np.hypot(x, y))

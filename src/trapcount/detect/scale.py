@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from trapcount.boxes import Floats
+from trapcount.boxes import Floats, sizes
 from trapcount.detect.settings import Scaling
 
 MOST_ENLARGEMENT = 1.5
@@ -22,13 +22,17 @@ def first_scale(area: float, scaling: Scaling) -> float:
     return min(MOST_ENLARGEMENT, math.sqrt(scaling.pixels / area))
 
 
-def better_scale(scale: float, insect_sizes: Floats, area: float, scaling: Scaling) -> float | None:
-    """The scale for another look, or None to stop. ``insect_sizes`` are in photo pixels."""
+def small_size(boxes: Floats) -> float | None:
+    """The size of the smaller insects among these."""
+    return float(np.percentile(sizes(boxes), SMALL_PERCENTILE)) if len(boxes) else None
+
+
+def better_scale(scale: float, small: float | None, area: float, scaling: Scaling) -> float | None:
+    """The scale for another look, or None to stop. ``small`` is in photo pixels."""
     if scaling.small_insect is None:
         return None
     low, high = scaling.small_insect
-    if len(insect_sizes):
-        small = float(np.percentile(insect_sizes, SMALL_PERCENTILE))
+    if small:
         if low <= small * scale <= high:
             return None
         wanted = math.sqrt(low * high) / small

@@ -7,6 +7,7 @@ import numpy as np
 
 from trapcount.boxes import (
     Detections,
+    Flags,
     Floats,
     Pixels,
     areas,
@@ -25,6 +26,8 @@ Detector = Callable[[Pixels], Sequence[Floats]]
 """From a tile to candidate boxes (n, 4) and their scores (n, classes)."""
 
 OVERVIEW_FACTOR = 4
+EDGE = 8
+EDGE_DOUBT = 0.6
 
 
 def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float) -> Detections:
@@ -37,14 +40,19 @@ def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: f
     small = resized(pixels, -(-width // OVERVIEW_FACTOR), -(-height // OVERVIEW_FACTOR))
     large = _search_tiles(small, detector, settings, floor)
     large = large.moved((width / small.shape[1], height / small.shape[0]))
-    large = large[sides(large.boxes).max(1) >= 0.85 * longest]
+    # Something large and dark at the frame's edge is more often the trap's rim than an insect.
+    at_edge = (large.boxes[:, :2].min(1) < EDGE) | (
+        (width, height) - large.boxes[:, 2:] < EDGE
+    ).any(1)
+    large = replace(large, scores=np.where(at_edge, EDGE_DOUBT * large.scores, large.scores))
+    large = large[(sides(large.boxes).max(1) >= 0.85 * longest) & (large.scores >= floor)]
     if not len(large):
         return found
     sure = large[large.scores >= settings.min_score]
     return merge(Detections.join([found[~_parts_of(found, sure)], large]), settings.merging, floor)
 
 
-def _parts_of(found: Detections, large: Detections) -> np.ndarray:
+def _parts_of(found: Detections, large: Detections) -> Flags:
     """Which boxes are a wing or the body of a large insect: inside it, sizeable and less sure."""
     own = areas(found.boxes)[:, None]
     inside = intersections(found.boxes[:, None], large.boxes) > 0.8 * own
@@ -57,14 +65,15 @@ def _search_tiles(
 ) -> Detections:
     plan = tiles(pixels.shape[1], pixels.shape[0], settings.tiling)
     parts = [
-        _candidates(*detector(tile_pixels(pixels, tile, settings.tiling)), tile=tile, floor=floor)
+        _candidates(detector(tile_pixels(pixels, tile, settings.tiling)), tile, floor)
         for tile in plan
     ]
     rects = np.repeat(as_boxes([tile.rect for tile in plan]), [len(part) for part in parts], 0)
     return merge(Detections.join(parts), settings.merging, floor, rects)
 
 
-def _candidates(boxes: Floats, scores: Floats, tile: Tile, floor: float) -> Detections:
+def _candidates(outputs: Sequence[Floats], tile: Tile, floor: float) -> Detections:
+    boxes, scores = outputs
     left, top, right, bottom = tile.rect
     best = scores.max(1)
     rows = np.flatnonzero(best >= floor)

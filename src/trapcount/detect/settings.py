@@ -13,14 +13,14 @@ ALIGNMENT = 32
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class _Settings(BaseModel):
+class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Tiling(_Settings):
+class Tiling(Settings):
     kind: TilingKind = "windows"
-    size: int = Field(1536, ge=64, le=4096, multiple_of=ALIGNMENT)
-    overlap: int = Field(192, ge=0)
+    size: int = Field(default=1536, ge=64, le=4096, multiple_of=ALIGNMENT)
+    overlap: int = Field(default=192, ge=0)
     """Not used by ``ps`` and ``psb``."""
     padding: Padding = "black"
     """What ``psb`` fills its edge tiles with."""
@@ -39,30 +39,34 @@ class Tiling(_Settings):
         return cls(kind=kind, size=320, overlap=160, padding=padding)
 
 
-class Merging(_Settings):
+class Merging(Settings):
     rule: MergeRule = "nms"
     overlap: Share = 0.4
     """Boxes that overlap more than this are one insect. Soft-NMS does not use it."""
 
 
-class Scaling(_Settings):
+class Scaling(Settings):
     """How large the trap is when the network sees it. See `trapcount.detect.scale`."""
 
-    pixels: int = Field(1_150_000, ge=4096, le=50_000_000)
+    pixels: int = Field(default=1_150_000, ge=4096, le=50_000_000)
     """The trap's area in the first look."""
     small_insect: tuple[float, float] | None = (11, 30)
     """Look again unless the smaller insects found are of this size. None never looks again."""
-    longest_side: float | None = Field(128, gt=0)
+    longest_side: float | None = Field(default=128, gt=0)
     """Longer insects are searched for in a smaller copy. None makes no such search."""
 
 
-class ModelSettings(_Settings):
+class ModelSettings(Settings):
     format_version: Literal[1] = FORMAT_VERSION
     classes: tuple[str, ...] = Field(min_length=1)
     min_score: Share
     uses_finder: bool
+    finder_kind: Literal["map", "boxes"] = "map"
+    """What the finder gives: a map of the cards, or boxes as in the sticky-trap paper."""
     scaling: Scaling = Scaling()
     tiling: Tiling = Tiling()
     merging: Merging = Merging()
+    left_out: tuple[str, ...] = ()
+    """Classes of the training labels that the model was taught to pass over."""
     origin: dict[str, JsonValue] = {}
     """How the model was made. Counting does not read it."""

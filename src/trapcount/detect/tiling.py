@@ -30,14 +30,19 @@ def tiles(width: int, height: int, tiling: Tiling) -> list[Tile]:
     ]
 
 
+def padding_colour(tiling: Tiling) -> tuple[int, int, int]:
+    return PADDINGS[tiling.padding] if tiling.kind == "psb" else NEUTRAL
+
+
 def tile_pixels(pixels: Pixels, tile: Tile, tiling: Tiling) -> Pixels:
     """The tile, padded at the right and bottom to a size that the network takes."""
     left, top, right, bottom = tile.rect
     multiple = tiling.size if tiling.kind in ("psb", "oss") else ALIGNMENT
-    colour = PADDINGS[tiling.padding] if tiling.kind == "psb" else NEUTRAL
     below, beside = (top - bottom) % multiple, (left - right) % multiple
     part = pixels[top:bottom, left:right]
-    return cv2.copyMakeBorder(part, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=colour)
+    return cv2.copyMakeBorder(
+        part, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=padding_colour(tiling)
+    )
 
 
 def _spans(length: int, tiling: Tiling) -> list[tuple[int, int, float, float]]:

@@ -33,7 +33,9 @@ class Curve:
             labelled = labelled[labelled == only_class]
         order = np.flatnonzero(counted)[np.argsort(-scores[counted], kind="stable")]
         right = np.cumsum(hits[order])
-        return cls(scores[order], right / np.arange(1, len(order) + 1), right / max(len(labelled), 1))
+        return cls(
+            scores[order], right / np.arange(1, len(order) + 1), right / max(len(labelled), 1)
+        )
 
     @property
     def f1(self) -> Floats:

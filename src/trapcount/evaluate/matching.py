@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,20 @@ class Match:
     """(IoU levels, found): the label that each detection found, or -1."""
     excused: Flags
     """(IoU levels, found): detections that found no label but lie in an ignored region."""
+
+    @classmethod
+    def join(cls, matches: Sequence[Match]) -> Match:
+        """Many photos as one, for curves: ``partners`` then only tell hits from misses."""
+        return cls(
+            Detections.join([one.labels for one in matches]),
+            Detections.join([one.found for one in matches]),
+            np.concatenate([one.partners for one in matches], axis=1),
+            np.concatenate([one.excused for one in matches], axis=1),
+        )
+
+    def missed(self, among: Flags | slice = slice(None)) -> Flags:
+        """The labels that none of the chosen detections found at IoU 0.5."""
+        return ~np.isin(np.arange(len(self.labels)), self.partners[0][among])
 
 
 def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool = True) -> Match:

@@ -13,6 +13,10 @@ def relu() -> nn.Module:
     return nn.ReLU(inplace=True)
 
 
+def leaky_relu() -> nn.Module:
+    return nn.LeakyReLU(0.1, inplace=True)
+
+
 class ConvBlock(nn.Module):
     """A bias-free convolution that keeps the size at stride 1, batch norm, and an activation."""
 
@@ -24,13 +28,12 @@ class ConvBlock(nn.Module):
         stride: int = 1,
         *,
         depthwise: bool = False,
-        dilation: int = 1,
         activation: Activation = relu,
     ) -> None:
         super().__init__()
-        padding = dilation * ((kernel - 1) // 2)
+        padding = (kernel - 1) // 2
         groups = inputs if depthwise else 1
-        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, groups, False)
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
         self.bn = nn.BatchNorm2d(outputs)
         self.activation = activation()
 
@@ -42,6 +45,22 @@ class ConvBlock(nn.Module):
         else:
             features = self.conv(features)
         return self.activation(self.bn(features))
+
+
+class Bottleneck(nn.Module):
+    """A 1x1 and a 3x3 convolution, added to their input if ``residual``."""
+
+    def __init__(
+        self, width: int, hidden: int, activation: Activation, residual: bool = True
+    ) -> None:
+        super().__init__()
+        self.first = ConvBlock(width, hidden, activation=activation)
+        self.second = ConvBlock(hidden, width, 3, activation=activation)
+        self.residual = residual
+
+    def forward(self, features: Tensor) -> Tensor:
+        change = self.second(self.first(features))
+        return features + change if self.residual else change
 
 
 class ImageNetScale(nn.Module):

@@ -12,7 +12,7 @@ STRIDE = 4
 class FinderNet(nn.Module):
     def __init__(self, width: int = 48) -> None:
         super().__init__()
-        self.backbone = MobileNetV4(deep=True)
+        self.backbone = MobileNetV4(deep_blocks=2)
         self.sideways = nn.ModuleList(ConvBlock(inputs, width) for inputs in (64, 96, 128))
         self.mix = nn.ModuleList(ConvBlock(width, width, 3) for _ in range(3))
         self.cards = nn.Sequential(nn.Conv2d(width, 4, 1), nn.PixelShuffle(2))
@@ -25,7 +25,9 @@ class FinderNet(nn.Module):
         maps = self.backbone(images)
         scene = self.scene(maps[-1])
         summary = self.summary(torch.cat([scene.mean((2, 3)), scene.amax((2, 3))], 1))
-        fine, middle, coarse = (layer(map_) for layer, map_ in zip(self.sideways, maps, strict=True))
+        fine, middle, coarse = (
+            layer(map_) for layer, map_ in zip(self.sideways, maps, strict=True)
+        )
         features = self.mix[0](coarse + summary[..., None, None])
         features = self.mix[1](middle + doubled(features))
         features = self.mix[2](fine + doubled(features))

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from trapcount.networks.blocks import ConvBlock, ImageNetScale
+from trapcount.networks.weights import imagenet_weights
 
 IMAGENET_WEIGHTS = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 
@@ -21,7 +20,13 @@ class Shape(NamedTuple):
 
 
 STRIDE_16 = (Shape(64, 192, 96, 5, 5, 2), *[Shape(96, 192, 96, 0, 3)] * 4, Shape(96, 384, 96, 3, 0))
-STRIDE_32 = (Shape(96, 576, 128, 3, 3, 2), Shape(128, 512, 128, 5, 5))
+STRIDE_32 = (
+    Shape(96, 576, 128, 3, 3, 2),
+    Shape(128, 512, 128, 5, 5),
+    Shape(128, 512, 128, 0, 5),
+    Shape(128, 384, 128, 0, 5),
+    *[Shape(128, 512, 128, 0, 3)] * 2,
+)
 
 
 class InvertedBottleneck(nn.Module):
@@ -48,13 +53,16 @@ class InvertedBottleneck(nn.Module):
 
 
 class MobileNetV4(nn.Module):
-    """RGB in 0-255 to maps at strides 8 and 16 (64 and 96 channels); if ``deep``, 32 (128) too."""
+    """RGB in 0-255 to maps at strides 8 and 16 (64 and 96 channels).
 
-    def __init__(self, deep: bool = False) -> None:
+    With ``deep_blocks`` (up to 6), also at stride 32 (128 channels).
+    """
+
+    def __init__(self, deep_blocks: int = 0) -> None:
         super().__init__()
         self.scale = ImageNetScale()
         self.stem = ConvBlock(3, 32, 3, 2)
-        stages = (STRIDE_16, STRIDE_32) if deep else (STRIDE_16,)
+        stages = (STRIDE_16, STRIDE_32[:deep_blocks]) if deep_blocks else (STRIDE_16,)
         self.blocks = nn.ModuleList(
             [
                 nn.Sequential(ConvBlock(32, 32, 3, 2), ConvBlock(32, 32)),
@@ -71,9 +79,11 @@ class MobileNetV4(nn.Module):
 
     def load_imagenet(self) -> None:
         """Download the ImageNet weights (15 MB, cached) and load the layers that are kept here."""
-        weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
+        weights = imagenet_weights(IMAGENET_WEIGHTS)
         renamed = {
-            name.replace("conv_stem", "stem.conv").replace(".bn1", ".bn").replace("bn1", "stem.bn"): value
+            name.replace("conv_stem", "stem.conv")
+            .replace(".bn1", ".bn")
+            .replace("bn1", "stem.bn"): value
             for name, value in weights.items()
         }
         self.load_state_dict({name: renamed[name] for name in self.state_dict()})

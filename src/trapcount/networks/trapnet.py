@@ -16,9 +16,12 @@ RARE_LOGIT = -4.6
 
 
 class TrapNet(nn.Module):
-    def __init__(self, classes: int, width: int = 64) -> None:
+    def __init__(self, classes: int, large: bool = False) -> None:
+        """The ``large`` size has the whole backbone and a head twice as wide, for many species."""
         super().__init__()
-        self.backbone = MobileNetV4()
+        width = 128 if large else 64
+        self.backbone = MobileNetV4(deep_blocks=6 if large else 0)
+        self.deep = ConvBlock(128, 96, 3, activation=nn.Identity) if large else None
         self.fine = ConvBlock(64, width, activation=nn.Identity)
         self.coarse = nn.Sequential(
             ConvBlock(96, width, 3), ConvBlock(width, width, activation=nn.Identity)
@@ -32,7 +35,9 @@ class TrapNet(nn.Module):
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """(batch, 3, height, width) RGB in 0-255 to one raw map with 4 + classes channels."""
-        fine, coarse = self.backbone(images)
+        fine, coarse, *deep = self.backbone(images)
+        if self.deep is not None:
+            coarse = coarse + doubled(self.deep(*deep))
         return [self.output(self.head(self.fine(fine) + doubled(self.coarse(coarse))))]
 
     @staticmethod

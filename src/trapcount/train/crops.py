@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from trapcount.boxes import Floats, Pixels, centres
+from trapcount.boxes import Floats, Pixels
+from trapcount.detect.tiling import NEUTRAL
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.photos import Photo, resized
 from trapcount.train.patch import Patch, Rng, log_uniform
 
 NEAR_INSECT = 0.8
+"""The share of training pictures that are placed over an insect."""
 
 
 class Pyramid:
-    """A decoded photo and its halvings, so that a crop at any scale is quick and free of aliasing."""
+    """A decoded photo and its halvings, for quick crops at any scale with no aliasing."""
 
     def __init__(self, photo: LabelledPhoto, finest_scale: float = 1.0) -> None:
         self.photo = photo
@@ -36,11 +37,13 @@ class Pyramid:
         # OpenCV counts from pixel centres, boxes from pixel corners.
         shift = matrix[:, 2] + linear.sum(1) / 2 - 0.5
         pixels = cv2.warpAffine(
-            level, np.column_stack([linear, shift]), (size, size), borderValue=(114, 114, 114)
+            level, np.column_stack([linear, shift]), (size, size), borderValue=NEUTRAL
         )
         return Patch(level, self.photo.labels, self.photo.ignored).mapped(pixels, matrix)
 
-    def random_crop(self, rng: Rng, scale: float, size: int, centre: Floats | None = None) -> Patch:
+    def random_crop(
+        self, rng: Rng, scale: float, size: int, centre: Floats | None = None, turn: bool = True
+    ) -> Patch:
         """A crop that holds ``centre``, or else lies anywhere; inside the photo where it fits."""
         frame = np.array(self.photo.size)
         stretch = log_uniform(rng, 0.92, 1.08)
@@ -51,20 +54,7 @@ class Pyramid:
         else:
             middle = centre + rng.uniform(-0.9, 0.9, 2) * reach
         middle = np.clip(middle, np.minimum(reach, frame / 2), np.maximum(frame - reach, frame / 2))
-        linear = rng.permutation(np.diag(scales * rng.choice([-1, 1], 2)))
+        linear = (
+            rng.permutation(np.diag(scales * rng.choice([-1, 1], 2))) if turn else np.diag(scales)
+        )
         return self.warped(np.column_stack([linear, size / 2 - linear @ middle]), size)
-
-
-class Crops:
-    """Crops of a set of photos, most of them around an insect."""
-
-    def __init__(self, photos: Sequence[LabelledPhoto], finest_scale: float = 1.0) -> None:
-        self.pyramids = [Pyramid(photo, finest_scale) for photo in photos]
-        weights = np.sqrt([len(photo.labels) + 1 for photo in photos])
-        self.chances = weights / weights.sum()
-
-    def __call__(self, rng: Rng, scale: float, size: int) -> Patch:
-        pyramid = self.pyramids[rng.choice(len(self.pyramids), p=self.chances)]
-        boxes = pyramid.photo.labels.boxes
-        near = len(boxes) and rng.random() < NEAR_INSECT
-        return pyramid.random_crop(rng, scale, size, rng.choice(centres(boxes)) if near else None)

@@ -8,16 +8,16 @@ from typing import Any
 
 import onnx
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
 
-from trapcount.detect import finder as trap_finder
-from trapcount.detect.model import DETECTOR_FILE, FINDER_FILE, SETTINGS_FILE, WEIGHTS_FILE
+from trapcount.detect import finder, model
 from trapcount.detect.settings import ALIGNMENT, ModelSettings
 from trapcount.files import replacing
+from trapcount.networks.weights import write_tensors
 
 
-class _Deployed(nn.Module):
+class Deployed(nn.Module):
     """A network behind the interface that counting uses: bytes in, decoded values out."""
 
     def __init__(self, network: Any) -> None:
@@ -28,22 +28,41 @@ class _Deployed(nn.Module):
         return self.network.decode(self.network(pixels.permute(0, 3, 1, 2).float()))
 
 
-def export_detector(network: nn.Module, folder: Path) -> None:
+def export_detector(network: nn.Module, folder: Path, crop: int = 256) -> None:
     """Write the network for counting, and its weights for training on."""
+    export_boxes(network, folder / model.DETECTOR_FILE, crop)
+    _write_weights(network, folder / model.WEIGHTS_FILE)
+
+
+def export_boxes(network: nn.Module, path: Path, crop: int) -> None:
     rows, columns = torch.export.Dim("rows", max=256), torch.export.Dim("columns", max=256)
-    shape = {1: ALIGNMENT * rows, 2: ALIGNMENT * columns}
-    _export(network, folder / DETECTOR_FILE, ["boxes", "scores"], (256, 320), shape)
-    with replacing(folder / WEIGHTS_FILE) as draft:
-        save_file({name: part.contiguous() for name, part in network.state_dict().items()}, draft)
+    free_sides = {1: ALIGNMENT * rows, 2: ALIGNMENT * columns}
+    _export(network, path, model.OUTPUTS["boxes"], (crop, crop + ALIGNMENT), free_sides)
 
 
 def export_finder(network: nn.Module, folder: Path) -> None:
-    _export(network, folder / FINDER_FILE, ["cards", "open"], (trap_finder.SIZE,) * 2, None)
+    _export(network, folder / model.FINDER_FILE, model.OUTPUTS["map"], (finder.SIZE,) * 2, None)
+    _write_weights(network, folder / model.FINDER_WEIGHTS_FILE)
 
 
 def write_settings(settings: ModelSettings, folder: Path) -> None:
-    with replacing(folder / SETTINGS_FILE) as draft:
+    with replacing(folder / model.SETTINGS_FILE) as draft:
         draft.write_text(settings.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+def _write_weights(network: nn.Module, path: Path) -> None:
+    """Filters at half precision: ample as a starting point, at half the size."""
+    tensors = network.state_dict()
+    write_tensors(
+        {name: part.half() if part.ndim > 1 else part for name, part in tensors.items()}, path
+    )
+
+
+def gflops(network: nn.Module, size: int = 640) -> float:
+    """Billions of operations on a square picture, a multiply-add counting as two."""
+    with FlopCounterMode(display=False) as counter:
+        copy.deepcopy(network).to("meta").eval()(torch.empty(1, 3, size, size, device="meta"))
+    return counter.get_total_flops() / 1e9
 
 
 def _export(
@@ -53,7 +72,7 @@ def _export(
     size: tuple[int, int],
     free_sides: dict[int, Any] | None,
 ) -> None:
-    deployed = _Deployed(copy.deepcopy(network)).cpu().eval()
+    deployed = Deployed(copy.deepcopy(network)).cpu().eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -69,7 +88,18 @@ def _export(
     proto = program.model_proto
     # The exporter notes the source file of every node, which would leak the trainer's folders.
     graph = proto.graph
-    for part in (graph, *graph.node, *graph.value_info, *graph.initializer, *graph.input, *graph.output):
+    for part in (
+        graph,
+        *graph.node,
+        *graph.value_info,
+        *graph.initializer,
+        *graph.input,
+        *graph.output,
+    ):
         del part.metadata_props[:]
+    parameters = sum(part.numel() for part in network.parameters())
+    onnx.helper.set_model_props(
+        proto, {"parameters": str(parameters), "gflops_640": f"{gflops(network):.2f}"}
+    )
     with replacing(path) as draft:
         onnx.save(proto, draft)

@@ -1,110 +1,149 @@
-"""The optimisation loop: schedule, mixed precision, weight averaging and checkpoints."""
+"""The training loop: schedule, time budget, validation, early stopping and checkpoints."""
 
 from __future__ import annotations
 
-import copy
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from trapcount.files import replacing
+from trapcount.errors import TrapcountError
+from trapcount.networks.weights import read_tensors, write_tensors
 from trapcount.train.batch import Batch, stream
+from trapcount.train.learner import Learner, Loss, under
+from trapcount.train.machine import Machine
 from trapcount.train.patch import Rng
+from trapcount.train.settings import Optimiser
 
-Loss = Callable[[Any, dict[str, Tensor]], dict[str, Tensor]]
+Validate = Callable[[nn.Module], dict[str, float]]
+"""From a network to its figures, with ``map50`` and ``map50_95`` among them."""
+WARM_UP_STEPS = 200
+SAVE_SECONDS = 120
+VALIDATION_SHARE = 0.08
+"""Under a time budget, epochs go unvalidated when validating would take more of it than this."""
 
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.03
-    seed: int = 0
-    workers: int = 1
-    checkpoint_every: int = 250
+    """The learning rate falls to its end by whichever comes first: the epochs or the seconds."""
 
-    def rate(self, step: int) -> float:
-        progress = step / self.steps
-        warmth = min(1.0, (step + 1) / min(200, 0.1 * self.steps))
-        return self.learning_rate * warmth * (0.01 + 0.99 * (1 + math.cos(math.pi * progress)) / 2)
+    epoch_steps: int
+    epochs: float = math.inf
+    seconds: float = math.inf
+    patience: float = math.inf
+    seed: int = 0
+
+
+@dataclass
+class Position:
+    step: float = 0
+    seconds: float = 0
+    best_merit: float = -1
+    best_epoch: float = 0
+    finished: float = 0
+
+
+class Report(NamedTuple):
+    epoch: int
+    done: float
+    """The share of the run that is over."""
+    seconds_left: float
+    figures: dict[str, float]
+    """Mean losses, and validation figures if there are new ones. Empty within an epoch."""
+
+
+def learning_rate(step: int, done: float) -> float:
+    """As a share of the peak: a short rise, then a cosine down to a hundredth."""
+    warmth = min(1.0, max((step + 1) / WARM_UP_STEPS, done / 0.1))
+    return warmth * (0.01 + 0.99 * (1 + math.cos(math.pi * done)) / 2)
 
 
 def fit(
     network: nn.Module,
     make_batch: Callable[[Rng], Batch],
     loss: Loss,
+    optimiser: Optimiser,
     schedule: Schedule,
     checkpoint: Path,
-    report: Callable[[str], None] = print,
+    report: Callable[[Report], None],
+    validate: Validate | None = None,
+    loaders: int | None = None,
 ) -> nn.Module:
-    """Train, continuing from ``checkpoint`` if it exists. Returns the averaged network."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    average = copy.deepcopy(network).eval().requires_grad_(False)
-    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(
-        [
-            {"params": [p for p in learned if p.ndim > 1], "weight_decay": schedule.weight_decay},
-            {"params": [p for p in learned if p.ndim <= 1], "weight_decay": 0.0},
-        ],
-        fused=True,
+    """Train, continuing from ``checkpoint`` if it exists.
+
+    Returns the averaged network: the best that ``validate`` saw, or else the last.
+    """
+    machine = Machine.detect()
+    learner = Learner(network, loss, optimiser, machine)
+    at, best = Position(), dict[str, Tensor]()
+    if saved := machine.leaders(read_tensors(checkpoint) if checkpoint.exists() else {}):
+        learner.restore(saved)
+        at, best = (
+            Position(**{k: v.item() for k, v in under("at", saved).items()}),
+            under("best", saved),
+        )
+    loaders = machine.loaders if loaders is None else loaders
+    seed = [schedule.seed, machine.rank] if machine.rank else [schedule.seed]
+    batches = stream(make_batch, seed, int(at.step), 0 if at.finished else loaders)
+    started, saved_at, validate_at = time.monotonic() - at.seconds, at.seconds, 0.0
+    losses: dict[str, list[float]] = defaultdict(list)
+
+    def share_done() -> float:
+        at.seconds = time.monotonic() - started
+        by_steps = at.step / (schedule.epoch_steps * schedule.epochs)
+        return machine.leaders(min(1.0, max(by_steps, at.seconds / schedule.seconds)))
+
+    done = share_done()
+    while not at.finished:
+        step = int(at.step)
+        for name, value in learner.learn(next(batches), step, learning_rate(step, done)).items():
+            if not math.isfinite(value):
+                raise TrapcountError(
+                    "Training diverged: start again with a lower optimiser.learning_rate."
+                )
+            losses[f"{name}_loss"].append(value)
+        at.step += 1
+        done, epoch = share_done(), math.ceil(at.step / schedule.epoch_steps)
+        figures = {}
+        if machine.leads and (done == 1 or at.step % schedule.epoch_steps == 0):
+            figures = {name: sum(values) / len(values) for name, values in losses.items()}
+            losses.clear()
+            at.finished = done == 1
+            if validate and (at.finished or at.seconds >= validate_at):
+                figures |= validate(learner.average)
+                if (merit := figures["map50"] + figures["map50_95"]) >= at.best_merit:
+                    at.best_epoch = epoch if merit > at.best_merit or merit == 0 else at.best_epoch
+                    at.best_merit = merit
+                    best = {
+                        name: part.clone() for name, part in learner.average.state_dict().items()
+                    }
+                at.finished = at.finished or epoch - at.best_epoch >= schedule.patience
+                if schedule.seconds < math.inf:
+                    validate_at = (
+                        at.seconds + (time.monotonic() - started - at.seconds) / VALIDATION_SHARE
+                    )
+        if machine.leads:
+            if figures or at.seconds > saved_at + SAVE_SECONDS:
+                _save(checkpoint, learner, at, best)
+                saved_at = at.seconds
+            report(Report(epoch, done, at.seconds * (1 - done) / max(done, 1e-9), figures))
+        at.finished = machine.leaders(at.finished)
+    if best:
+        learner.average.load_state_dict(best)
+    return learner.average.cpu()
+
+
+def _save(path: Path, learner: Learner, at: Position, best: dict[str, Tensor]) -> None:
+    """One file, so that the best model and its merit cannot part in a crash."""
+    numbers = {
+        f"at.{f.name}": torch.tensor(getattr(at, f.name), dtype=torch.float64) for f in fields(at)
+    }
+    write_tensors(
+        learner.state() | numbers | {f"best.{name}": part for name, part in best.items()}, path
     )
-    both = nn.ModuleDict({"network": network, "average": average})
-    first = _restore(checkpoint, both, optimiser) if checkpoint.exists() else 0
-    batches = stream(make_batch, [schedule.seed], first, schedule.workers)
-    pairs = zip(average.state_dict().values(), network.state_dict().values(), strict=True)
-    averaged, current = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
-    half = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    started, sums = time.monotonic(), dict[str, float]()
-    for step in range(first, schedule.steps):
-        pixels, targets = next(batches)
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
-            output = network(pixels.to(device).permute(0, 3, 1, 2).float())
-        losses = loss(output, {name: part.to(device) for name, part in targets.items()})
-        optimiser.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        nn.utils.clip_grad_norm_(learned, 10.0, foreach=True)
-        for group in optimiser.param_groups:
-            group["lr"] = schedule.rate(step)
-        optimiser.step()
-        torch._foreach_lerp_(averaged, current, max(0.001, 10 / (step + 10)))
-        for name, value in losses.items():
-            sums[name] = sums.get(name, 0) + value.item() / schedule.checkpoint_every
-        if (step + 1) % schedule.checkpoint_every == 0 or step + 1 == schedule.steps:
-            _save(checkpoint, both, optimiser, step + 1)
-            pace = (time.monotonic() - started) / (step + 1 - first)
-            figures = ", ".join(f"{name} {value:.3f}" for name, value in sums.items())
-            left = pace * (schedule.steps - step - 1) / 60
-            report(f"step {step + 1} of {schedule.steps}: {figures}; {left:.1f} min left")
-            sums.clear()
-    return average.cpu()
-
-
-def _save(path: Path, both: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:
-    tensors = {**both.state_dict(), "step": torch.tensor(step)}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser.{index}.{name}": value for name, value in state.items()}
-    with replacing(path) as draft:
-        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, draft)
-
-
-def _restore(path: Path, both: nn.Module, optimiser: torch.optim.Optimizer) -> int:
-    tensors = load_file(path)
-    both.load_state_dict({name: tensors[name] for name in both.state_dict()})
-    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-    state: dict[int, dict[str, Tensor]] = {}
-    for name, value in tensors.items():
-        if name.startswith("optimiser."):
-            _, index, key = name.split(".")
-            # The fused optimiser needs its moments laid out in memory like their parameter.
-            laid_out = torch.empty_like(parameters[int(index)]).copy_(value) if value.ndim else value
-            state.setdefault(int(index), {})[key] = laid_out
-    optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
-    return int(tensors["step"])

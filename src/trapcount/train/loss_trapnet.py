@@ -1,6 +1,7 @@
 """TrapNet's loss: quality focal loss on the score, GIoU on the box."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -33,9 +34,7 @@ def assign(patch: Patch, grid: tuple[int, int]) -> tuple[Ints, Floats]:
     boxes = patch.labels.boxes
     longest = sides(boxes).max(1, initial=0)
     unsure = boxes[(longest > LARGEST) & (longest < BACKGROUND_FROM)]
-    weights = np.ones(grid, np.float32)
-    for left, top, right, bottom in np.concatenate([patch.ignored, unsure]) / STRIDE:
-        weights[int(top) : int(bottom) + 1, int(left) : int(right) + 1] = 0
+    weights = replace(patch, ignored=np.concatenate([patch.ignored, unsure])).heeded(STRIDE)
     if not len(boxes):
         return np.full(rows * columns, -1), weights.ravel()
     middle, reach = centres(boxes), np.maximum(CENTRE_SHARE * sides(boxes), 0.85 * STRIDE)
@@ -62,7 +61,12 @@ def trapnet_batch(patches: Sequence[Patch]) -> Batch:
         boxes.append(patch.labels.boxes[owners[owned]])
         classes.append(patch.labels.classes[owners[owned]])
         weights.append(weight)
-    parts = {"cells": cells, "boxes": boxes, "classes": classes, "weights": weights}
+    parts: dict[str, Sequence[Floats | Ints]] = {
+        "cells": cells,
+        "boxes": boxes,
+        "classes": classes,
+        "weights": weights,
+    }
     targets = {name: np.concatenate(part) for name, part in parts.items()}
     return Batch.of([patch.pixels for patch in patches], targets)
 
@@ -77,7 +81,12 @@ def trapnet_loss(maps: list[Tensor], targets: dict[str, Tensor]) -> dict[str, Te
     errors = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     focused = errors * (logits.sigmoid() - wanted).square() * weights[:, None]
     total = weights[cells].sum().clamp(min=8)
-    return {
+    losses = {
         "score": 3 * focused.sum() / total,
         "box": BOX_GAIN * (box_losses * weights[cells]).sum() / total,
     }
+    if logits.shape[1] > 1:
+        # Scores alone are slow to learn which class an insect is; this asks it directly.
+        mix_ups = functional.cross_entropy(logits[cells], targets["classes"], reduction="none")
+        losses["class"] = (mix_ups * weights[cells]).sum() / total
+    return losses

@@ -36,6 +36,15 @@ class Patch:
         labels = replace(self.labels, boxes=transformed(self.labels.boxes, matrix))
         return Patch(pixels, labels, transformed(self.ignored, matrix)).trimmed()
 
+    def heeded(self, stride: int) -> Floats:
+        """1 for each cell of a network's map, but 0 where it meets an ignored box."""
+        weights = np.ones(
+            (self.pixels.shape[0] // stride, self.pixels.shape[1] // stride), np.float32
+        )
+        for left, top, right, bottom in (self.ignored / stride).astype(int):
+            weights[top : bottom + 1, left : right + 1] = 0
+        return weights
+
     def trimmed(self) -> Patch:
         """Cut the labels at the picture's edge."""
         height, width = self.pixels.shape[:2]

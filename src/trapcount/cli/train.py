@@ -1,0 +1,89 @@
+"""``trapcount train``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trapcount.choices import DEFAULT_ARCH
+from trapcount.cli.options import ClassesOption, DataArgument, SkipBadOption, class_list
+
+
+def train(
+    data: DataArgument,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The new model's folder.")],
+    arch: Annotated[
+        str,
+        typer.Option(
+            help="trapnet, trapnet-large, yolov5n to yolov5x, agripest-yolo, "
+            "yolo-pest or sticky-trap."
+        ),
+    ] = DEFAULT_ARCH,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="MODEL", help="A model, a safetensors file, imagenet or scratch."
+        ),
+    ] = None,
+    classes: ClassesOption = None,
+    minutes: Annotated[float | None, typer.Option(help="Fit the whole run into this time.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="[default: the network's recipe]")] = None,
+    set_: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Change a setting, such as augment.mosaic=off."
+        ),
+    ] = None,
+    card_class: Annotated[
+        str | None,
+        typer.Option(help="The class whose boxes are cards; trains the trap finder too."),
+    ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REGEX", help="The part of a path that names the card, for splitting."
+        ),
+    ] = None,
+    seed: int = 0,
+    skip_bad: SkipBadOption = False,
+    mlflow: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URI", help="An MLflow server. [default: a store in the model's folder]"
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the run in --out, with its own settings.")
+    ] = False,
+) -> None:
+    """Train a detector on labelled photos. Needs the train extra.
+
+    Example: trapcount train my-labels --out my-model --minutes 10
+    """
+    from trapcount.cli.terminal import printable
+    from trapcount.errors import needing
+
+    with needing("train"):
+        from trapcount.train import workflow
+        from trapcount.train.settings import parse_changes
+
+    try:
+        workflow.train(
+            data,
+            out,
+            arch=arch,
+            start=start,
+            classes=class_list(classes),
+            minutes=minutes,
+            settings=parse_changes(set_ or []) | ({} if epochs is None else {"epochs": epochs}),
+            card_class=card_class,
+            group=group,
+            seed=seed,
+            skip_bad=skip_bad,
+            mlflow=mlflow,
+            resume=resume,
+            say=lambda text: print(*map(printable, text.split("\n")), sep="\n", flush=True),
+        )
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The same command with --resume continues the run.", err=True)
+        raise typer.Exit(130) from None

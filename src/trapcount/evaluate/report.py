@@ -1,0 +1,81 @@
+"""An evaluation as one HTML page."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
+
+from trapcount.charts import unit_chart
+from trapcount.detect.draw import draw_boxes
+from trapcount.errors import PhotoError
+from trapcount.evaluate.curves import Curve
+from trapcount.evaluate.figures import Scores
+from trapcount.evaluate.run import Evaluation
+from trapcount.files import replacing
+from trapcount.photos import Photo
+
+WORST_PHOTOS = 6
+FEW_PHOTOS = 20
+PICTURE_SIDE = 1400
+FOUND, MISSED, FALSE = (0, 150, 40), (0, 70, 255), (255, 0, 60)
+
+
+def curve_charts(scores: Scores) -> dict[str, str]:
+    """The curves as SVG, by name."""
+    curve = Curve.of(scores.matches)
+    by_score = {"Precision": curve.precision, "Recall": curve.recall, "F1": curve.f1}
+    lines = {name: (curve.scores, values) for name, values in by_score.items()}
+    return {
+        "precision-recall": unit_chart({"Precision": (curve.recall, curve.precision)}, "Recall"),
+        "by-threshold": unit_chart(lines, "Threshold", scores.min_score),
+    }
+
+
+def write_report(evaluation: Evaluation, folder: Path) -> Path:
+    """Write ``report.html``, which needs no other file. Returns its path."""
+    labelled, counted, right = evaluation.scores.tallies.sum(2)
+    rows = [
+        {"name": photo.path.name, "labelled": labelled[i], "counted": counted[i], "found": right[i]}
+        | {"missed": labelled[i] - right[i], "false": counted[i] - right[i]}
+        for i, photo in enumerate(evaluation.photos)
+    ]
+    errors = labelled + counted - 2 * right
+    worst = [i for i in np.argsort(-errors, kind="stable")[:WORST_PHOTOS] if errors[i]]
+    pages = Environment(
+        loader=PackageLoader("trapcount.evaluate", "."), autoescape=True, undefined=StrictUndefined
+    )
+    page = pages.get_template("report.html").render(
+        figures=evaluation.figures(),
+        few_photos=len(rows) < FEW_PHOTOS,
+        charts=curve_charts(evaluation.scores).values(),
+        photos=rows,
+        worst=[rows[index] | {"picture": _picture(evaluation, index)} for index in worst],
+    )
+    path = folder / "report.html"
+    with replacing(path) as draft:
+        draft.write_text(page, "utf-8", "backslashreplace")
+    return path
+
+
+def _picture(evaluation: Evaluation, index: int) -> str:
+    """The photo with its found, missed and false boxes, as base64 JPEG; empty if it is damaged."""
+    photo, match = evaluation.photos[index], evaluation.scores.matches[index]
+    scale = PICTURE_SIDE / max(photo.size)
+    try:
+        pixels = Photo(photo.path).view(scale)
+    except PhotoError:
+        return ""
+    counted = evaluation.scores.counted(match)
+    missed = match.labels.boxes[match.missed(counted)]
+    colours = [FOUND if partner >= 0 else FALSE for partner in match.partners[0][counted]]
+    draw_boxes(
+        pixels,
+        np.concatenate([match.found.boxes[counted], missed]) * scale,
+        colours + [MISSED] * len(missed),
+    )
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "JPEG", quality=85, subsampling=0)
+    return base64.b64encode(stream.getvalue()).decode()

@@ -1,0 +1,67 @@
+"""Labels as a file states them, before they are checked against their photo."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from trapcount.choices import Split
+from trapcount.labels.dataset import Problem
+
+
+class RawBox(NamedTuple):
+    name: str
+    corners: Sequence[float] | None
+    """``x1, y1, x2, y2``; None if the file gives no usable numbers."""
+    place: str
+    """Where it stands in its file, such as "line 3"."""
+    score: float | None = None
+    crowd: bool = False
+
+
+@dataclass
+class Record:
+    """One photo's labels."""
+
+    source: Path
+    photo_name: str
+    """The photo's name or path as the labels give it, with or without a suffix."""
+    boxes: list[RawBox] = field(default_factory=list)
+    stated_size: tuple[float, float] | None = None
+    normalised: bool = False
+    split: Split | None = None
+
+
+@dataclass
+class Reading:
+    """What one format's reader found in a folder."""
+
+    classes: list[str] = field(default_factory=list)
+    """The declared classes, in order; boxes may name others."""
+    records: list[Record] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def fail(self, file: Path, message: str) -> None:
+        self.problems.append(Problem("error", file, message))
+
+
+def numbers(values: Sequence[object]) -> list[float] | None:
+    """Numbers however they were saved (text, decimal comma); None if one is not a number."""
+    try:
+        return [float(str(value).replace(",", ".")) for value in values]
+    except ValueError:
+        return None
+
+
+def around(points: Sequence[float] | None) -> list[float] | None:
+    """The box around a polygon ``x, y, x, y, ...``."""
+    if not points or len(points) < 4 or len(points) % 2:
+        return None
+    return [min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])]
+
+
+def stated_size(width: object, height: object) -> tuple[float, float] | None:
+    size = numbers([width, height])
+    return (size[0], size[1]) if size and min(size) > 0 else None

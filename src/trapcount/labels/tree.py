@@ -1,0 +1,117 @@
+"""The files of a data set, and pairing label files with their photos."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from trapcount.choices import Split
+from trapcount.errors import LabelError
+from trapcount.folders import is_photo_name, shared_start, walk
+
+MAX_LABEL_BYTES = 1_000_000_000
+SPLIT_NAMES: dict[str, Split] = {
+    "train": "train", "training": "train",
+    "val": "valid", "valid": "valid", "validation": "valid",
+    "test": "test", "testing": "test",
+}  # fmt: skip
+
+
+def split_named(*names: str) -> Split | None:
+    """The split that names such as ``val2017`` or ``instances_train`` speak of; the last wins."""
+    words = re.findall("[a-z]+", " ".join(names).lower())
+    return next((SPLIT_NAMES[word] for word in reversed(words) if word in SPLIT_NAMES), None)
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_LABEL_BYTES:
+        raise LabelError(f"{path} is larger than the limit of 1 GB for a label file.")
+    return path.read_bytes()
+
+
+def read_lines(path: Path) -> list[str]:
+    """Every line, stripped; blank ones too, so that they can be numbered."""
+    try:
+        return [line.strip() for line in read_bytes(path).decode("utf-8-sig").splitlines()]
+    except UnicodeDecodeError:
+        raise LabelError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return PurePosixPath(_key(name).strip().replace("\\", "/")).parts
+
+
+class PhotoIndex:
+    """Finds photos by the names that label files and lists use for them."""
+
+    def __init__(self, photos: Iterable[Path]) -> None:
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        for photo in photos:
+            self._by_stem[_key(photo.stem)].append(photo)
+
+    def find(self, name: str, source: Path) -> list[Path]:
+        """The best fits for ``name`` as written in ``source``: more than one if it is ambiguous."""
+        wanted = _parts(name) or ("",)
+        stem = PurePosixPath(wanted[-1]).stem if is_photo_name(wanted[-1]) else wanted[-1]
+        photos = self._by_stem.get(stem, [])
+        if len(photos) < 2:
+            return photos
+        stated = os.path.normpath(source.parent / name.replace("\\", "/"))
+        hints = set(_parts(source.parent.as_posix()))
+
+        def fit(photo: Path) -> tuple[int, ...]:
+            own = _parts(photo.as_posix())
+            return (
+                os.path.normpath(photo) == stated,
+                shared_start([own[-2::-1], wanted[-2::-1]]),
+                photo.parent == source.parent,
+                len(hints.intersection(own[:-1])),
+                split_named(*photo.parent.parts[-2:]) == split_named(*source.parts[-2:]),
+                own[-1] == wanted[-1],
+            )
+
+        best = max(map(fit, photos))
+        return [photo for photo in photos if fit(photo) == best]
+
+
+class Tree:
+    """A data set's folder. Given one label file instead, only that file's labels are read."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            raise LabelError(f"{path} does not exist.")
+        self.only = path if path.is_file() else None
+        self.folder = path.parent if self.only else path
+        if self.only and self.folder.name.lower() == "annotations":
+            self.folder = self.folder.parent
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return list(walk(self.folder))
+
+    @cached_property
+    def photos(self) -> list[Path]:
+        return [path for path in self.files if is_photo_name(path.name)]
+
+    @cached_property
+    def index(self) -> PhotoIndex:
+        return PhotoIndex(self.photos)
+
+    def with_suffix(self, *suffixes: str) -> list[Path]:
+        whole = self.only is None or self.only.suffix.lower() in (".yaml", ".yml")
+        files = [self.only] if self.only and not whole else self.files
+        return [path for path in files if path.suffix.lower() in suffixes]
+
+    def split_of(self, path: Path) -> Split | None:
+        """The split that a file's folders put it in."""
+        inside = (
+            path.parent.parts[len(self.folder.parts) :] if path.is_relative_to(self.folder) else ()
+        )
+        return split_named(*inside)

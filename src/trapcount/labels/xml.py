@@ -1,0 +1,37 @@
+"""XML label files, for the VOC and CVAT formats."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from trapcount.files import replacing
+from trapcount.labels.records import Reading
+from trapcount.labels.tree import Tree, read_bytes
+
+
+def documents(tree: Tree, root_tag: str, reading: Reading) -> Iterator[tuple[Path, Element]]:
+    """The XML files whose root is ``root_tag``; broken files become errors of ``reading``."""
+    for path in tree.with_suffix(".xml"):
+        try:
+            root = ElementTree.fromstring(read_bytes(path).strip() or b"<annotation/>")
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            reading.fail(path, f"not valid XML ({error})")
+            continue
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2].lower()
+        if root.tag == root_tag:
+            yield path, root
+
+
+def add(parent: Element, tag: str, **children: object) -> Element:
+    element = ElementTree.SubElement(parent, tag)
+    for name, value in children.items():
+        ElementTree.SubElement(element, name).text = str(value)
+    return element
+
+
+def save(root: Element, path: Path) -> None:
+    ElementTree.indent(root)
+    with replacing(path) as draft:
+        ElementTree.ElementTree(root).write(draft, "utf-8", xml_declaration=True)

@@ -1,0 +1,106 @@
+"""YOLO text: ``class cx cy w h`` as shares of the photo, or a polygon."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from trapcount.boxes import centres, sides
+from trapcount.errors import LabelError
+from trapcount.labels.dataset import Dataset, Problem
+from trapcount.labels.layout import copied
+from trapcount.labels.records import RawBox, Reading, Record, around, numbers
+from trapcount.labels.tree import Tree, read_bytes, read_lines, split_named
+
+NAME_FILES = ("_darknet.labels", "classes.txt", "obj.names", "classes.names", "labels.txt")
+
+
+def read(tree: Tree) -> Reading:
+    reading = Reading()
+    declared = _declared_names(tree)
+    for path in tree.with_suffix(".txt"):
+        if path.name.lower() in NAME_FILES:
+            continue
+        has_photo = tree.index.find(path.stem, path)
+        if has_photo or ("labels" in path.parts[-3:] and not split_named(path.stem)):
+            names = next((declared[p] for p in path.parents if p in declared), None)
+            names = names or next(iter(declared.values()), None)
+            reading.classes += (names or {}).values()
+            reading.records.append(
+                Record(path, path.stem, read_boxes(path, names), normalised=True)
+            )
+    if reading.records and not declared:
+        message = "no data.yaml or classes.txt names the classes, so their numbers are their names"
+        reading.problems.append(Problem("warning", tree.folder, message))
+    return reading
+
+
+def read_boxes(path: Path, names: dict[int, str] | None) -> list[RawBox]:
+    """The boxes of one file. A sixth number in a row is a score."""
+    boxes = []
+    for line_number, line in enumerate(read_lines(path), 1):
+        if not line or line.startswith("#"):
+            continue
+        fields = line.replace(";", " ").split()
+        row = numbers(line.split(",") if len(fields) == 1 else [f.rstrip(",") for f in fields])
+        place = f"line {line_number}"
+        if not row or not row[0].is_integer():
+            boxes.append(RawBox("?", None, place))
+            continue
+        name = str(int(row[0])) if names is None else names.get(int(row[0]), "")
+        if len(row) in (5, 6):
+            x, y, width, height = row[1:5]
+            corners = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
+            boxes.append(RawBox(name, corners, place, row[5] if len(row) == 6 else None))
+        else:
+            boxes.append(RawBox(name, around(row[1:]), place))
+    return boxes
+
+
+def descriptions(tree: Tree) -> dict[Path, dict[str, Any]]:
+    """The data set's YAML files that name classes. All values are text; nothing is run."""
+    found = {}
+    for path in [tree.only] if tree.only else tree.files:
+        if path.suffix.lower() in (".yaml", ".yml"):
+            try:
+                data = yaml.load(read_bytes(path), yaml.BaseLoader)
+            except (yaml.YAMLError, RecursionError) as error:
+                raise LabelError(
+                    f"{path} is not valid YAML: {' '.join(str(error).split())}"
+                ) from None
+            if isinstance(data, dict) and "names" in (
+                data := {k.lower(): v for k, v in data.items()}
+            ):
+                found[path] = data
+    return found
+
+
+def _declared_names(tree: Tree) -> dict[Path, dict[int, str]]:
+    """The class names that each folder declares."""
+    declared = {}
+    for path in tree.files:
+        if path.name.lower() in NAME_FILES:
+            declared[path.parent] = dict(enumerate(filter(None, read_lines(path))))
+    for path, data in descriptions(tree).items():
+        names = [data["names"]] if isinstance(data["names"], str) else data["names"]
+        try:
+            pairs = names.items() if isinstance(names, dict) else enumerate(names)
+            declared[path.parent] = dict(sorted((int(key), name.strip()) for key, name in pairs))
+        except (ValueError, AttributeError):
+            raise LabelError(f"{path}: 'names' must list names, or map numbers to names.") from None
+    return declared
+
+
+def write(dataset: Dataset, out: Path) -> None:
+    for photo, copy in copied(dataset, out, "images/{split}"):
+        boxes = photo.labels.boxes.astype(float)
+        shares = np.hstack([centres(boxes), sides(boxes)]) / np.tile(photo.size, 2)
+        rows = zip(photo.labels.classes, shares, strict=True)
+        path = out / "labels" / (photo.split or "") / f"{copy.stem}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{c} {' '.join(f'{v:.7f}' for v in row)}\n" for c, row in rows))
+    keys = {"train": "train", "valid": "val", "test": "test"}
+    splits = {keys[photo.split]: f"images/{photo.split}" for photo in dataset.photos if photo.split}
+    data = {**(splits or {"train": "images"}), "names": dict(enumerate(dataset.classes))}
+    (out / "data.yaml").write_text(yaml.safe_dump(data, allow_unicode=True), "utf-8")

@@ -1,0 +1,89 @@
+"""Recording a run in MLflow: in the model's folder, or on the user's server."""
+
+import os
+import shlex
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+# Read once, when MLflow loads.
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
+
+from trapcount.errors import TrapcountError
+
+EXPERIMENT = "trapcount"
+
+
+class Tracker:
+    """Once a run has begun, a server that goes away costs records but never the training."""
+
+    def __init__(self, out: Path, uri: str | None, run_id: str | None) -> None:
+        local = out.resolve() / "mlflow"
+        given = uri or os.environ.get("MLFLOW_TRACKING_URI")
+        if not given:
+            local.mkdir(parents=True, exist_ok=True)
+        self.uri = given or f"sqlite:///{(local / 'mlflow.db').as_posix()}"
+        self.failure = ""
+        try:
+            self._client = MlflowClient(self.uri)
+            known = self._client.get_experiment_by_name(EXPERIMENT)
+            files = None if given else (local / "artifacts").as_uri()
+            self._experiment = (
+                known.experiment_id if known else self._client.create_experiment(EXPERIMENT, files)
+            )
+            if run_id is None:
+                run_id = self._client.create_run(
+                    self._experiment, run_name=out.resolve().name
+                ).info.run_id
+            self.run_id: str = run_id
+            self._client.update_run(run_id, "RUNNING")
+        except MlflowException as error:
+            raise TrapcountError(f"MLflow cannot be used: {str(error).splitlines()[0]}") from None
+
+    @contextmanager
+    def _tolerant(self) -> Iterator[None]:
+        try:
+            yield
+        except MlflowException as error:
+            self.failure = str(error).splitlines()[0]
+
+    def settings(self, values: Mapping[str, object]) -> None:
+        with self._tolerant():
+            self._client.log_batch(
+                self.run_id, params=[Param(k, str(v)[:6000]) for k, v in values.items()]
+            )
+
+    def figures(self, values: Mapping[str, float], epoch: int = 0) -> None:
+        now = int(time.time() * 1000)
+        with self._tolerant():
+            self._client.log_batch(
+                self.run_id, [Metric(k, v, now, epoch) for k, v in values.items()]
+            )
+
+    def files(self, folder: str | None, paths: list[Path]) -> None:
+        with self._tolerant():
+            for path in paths:
+                self._client.log_artifact(self.run_id, str(path), folder)
+
+    def text(self, name: str, text: str) -> None:
+        with self._tolerant():
+            self._client.log_text(self.run_id, text, name)
+
+    def end(self, status: str) -> None:
+        with self._tolerant():
+            self._client.set_terminated(self.run_id, status)
+
+    def how_to_open(self) -> str:
+        lost = f"\nSome records were lost: {self.failure}" if self.failure else ""
+        if self.uri.startswith("http"):
+            page = f"{self.uri.rstrip('/')}/#/experiments/{self._experiment}/runs/{self.run_id}"
+            return f"Open the run in MLflow: {page}{lost}"
+        command = f"mlflow ui --backend-store-uri {shlex.quote(self.uri)}"
+        return f"Open the run in MLflow (after 'pip install mlflow'): {command}{lost}"

@@ -1,0 +1,15 @@
+import pytest
+
+from trapcount import Counter
+from trapcount.sample import drawn_card
+
+
+@pytest.fixture(scope="session")
+def counter():
+    return Counter()
+
+
+@pytest.fixture(scope="session")
+def card():
+    """A drawn card with 40 flies, and their boxes."""
+    return drawn_card()

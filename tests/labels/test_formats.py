@@ -1,0 +1,296 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import DATA, bare_card, drawn_dataset, needs_photos, run, save
+
+from trapcount.errors import LabelError
+from trapcount.labels.read import read_labels, write_labels
+from trapcount.labels.split import with_splits
+from trapcount.photos import Photo
+
+BOX = [10, 20, 50, 40]
+
+
+def photo(path, orientation=1):
+    """Stored as 200x100."""
+    exif = Image.Exif()
+    exif[274] = orientation
+    return save(bare_card(200, 100), path, exif=exif)
+
+
+def voc(path, boxes=(BOX,), size=(200, 100), name="fly"):
+    items = "".join(
+        f"<object><name>{name}</name><bndbox><xmin>{a}</xmin><ymin>{b}</ymin><xmax>{c}</xmax><ymax>{d}</ymax></bndbox></object>"
+        for a, b, c, d in boxes
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    header = f"<filename>filename</filename><size><width>{size[0]}</width><height>{size[1]}</height></size>"
+    path.write_text(f"<annotation>{header}{items}</annotation>", "utf-8")
+
+
+def coco(
+    path,
+    *annotations,
+    categories=({"id": 1, "name": "fly"},),
+    images=({"id": 0, "file_name": "a.jpg"},),
+):
+    entries = [
+        {"id": 5 + i, "image_id": 0, "category_id": 1, **entry}
+        for i, entry in enumerate(annotations)
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(
+        json.dumps({"images": images, "annotations": entries, "categories": categories})
+    )
+
+
+def only_boxes(folder):
+    [one] = read_labels(folder).photos
+    return one.labels.boxes.round(2).tolist()
+
+
+@pytest.mark.parametrize(
+    ("format_", "out"),
+    [("coco", "x.json"), ("voc", "x"), ("yolo", "x"), ("cvat", "x"), ("cvat", "x.xml")],
+)
+def test_writing_and_reading_keeps_boxes_names_and_splits(tmp_path, format_, out):
+    folder = drawn_dataset(tmp_path / "in", classes=("Linnaeus <b>&", "no"))
+    before, _ = with_splits(read_labels(folder), {"valid": 0.3, "test": 0.2})
+    write_labels(before, format_, tmp_path / "out" / out)
+    after = read_labels(tmp_path / "out" / out)
+    assert after.format == format_
+
+    def content(dataset):
+        photos = sorted(dataset.photos, key=lambda one: one.path.name)
+        facts = [
+            (p.path.read_bytes(), p.split, [dataset.classes[c] for c in p.labels.classes])
+            for p in photos
+        ]
+        return facts, np.concatenate([p.labels.boxes for p in photos])
+
+    assert content(after)[0] == content(before)[0]
+    np.testing.assert_allclose(content(after)[1], content(before)[1], atol=0.02)
+
+
+@pytest.mark.parametrize("format_", ["voc", "yolo", "cvat"])
+def test_photos_of_one_name_and_turned_photos_survive_conversion(tmp_path, format_):
+    for folder, orientation in (("north", 1), ("south", 6)):
+        photo(tmp_path / "in" / folder / "a.jpg", orientation)
+        voc(tmp_path / "in" / folder / "a.xml")
+    write_labels(read_labels(tmp_path / "in"), format_, tmp_path / "out")
+    boxes = sorted(p.labels.boxes.round().tolist() for p in read_labels(tmp_path / "out").photos)
+    assert boxes == [[BOX], [[60, 10, 80, 50]]]
+    with pytest.raises(LabelError, match="already holds files"):
+        write_labels(read_labels(tmp_path / "in"), format_, tmp_path / "out")
+
+
+@pytest.mark.parametrize("ids", [(0, 1), (1, 2), (7, 3)])
+def test_coco_ids_do_not_matter_and_near_twin_names_are_pointed_out(tmp_path, ids):
+    drawn_dataset(tmp_path, classes=("Linnaeus", "linnaeus"), ids=ids)
+    assert read_labels(tmp_path).class_counts() == {"Linnaeus": 24, "linnaeus": 24}
+    assert (
+        "'Linnaeus' and 'linnaeus' are nearly the same" in run("labels", "check", tmp_path).stdout
+    )
+
+
+def test_roboflows_unused_parent_category_is_no_class(tmp_path):
+    photo(tmp_path / "a.jpg")
+    categories = [
+        {"id": 0, "name": "pests", "supercategory": "none"},
+        {"id": 1, "name": "fly", "supercategory": "pests"},
+    ]
+    coco(
+        tmp_path / "a.json",
+        {"bbox": [10, 20, 40, 20]},
+        {"bbox": [0, 0, 9, 9], "iscrowd": 1},
+        categories=categories,
+    )
+    dataset = read_labels(tmp_path)
+    assert dataset.class_counts() == {"fly": 1}
+    assert dataset.photos[0].ignored.tolist() == [[0, 0, 9, 9]]
+
+
+@pytest.mark.parametrize("suffix", ["xml", "txt"])
+def test_an_empty_label_file_is_background_and_a_missing_one_is_not(tmp_path, suffix):
+    for name in ("empty", "missing"):
+        photo(tmp_path / f"{name}.jpg")
+    (tmp_path / f"empty.{suffix}").touch()
+    dataset = read_labels(tmp_path)
+    assert [(p.path.name, len(p.labels)) for p in dataset.photos] == [("empty.jpg", 0)]
+    assert "missing.jpg: has no labels" in str(dataset.problems[-1])
+
+
+@pytest.mark.parametrize(
+    ("boxes", "size", "expected"),
+    [
+        ([BOX], (0, 0), BOX),
+        ([[10.5, "20,25", 50, 40]], (200, 100), [10.5, 20.25, 50, 40]),
+        ([[50, 40, 10, 20]], (200, 100), BOX),
+        ([[180, -6, 210, 40]], (200, 100), [180, 0, 200, 40]),
+        ([BOX, BOX], (200, 100), BOX),
+        ([[20, 40, 100, 80]], (400, 200), BOX),
+        ([[110, 20, 150, 40]], (67, 41), [110, 20, 150, 40]),
+    ],
+)
+def test_what_has_a_plain_meaning_is_mended(tmp_path, boxes, size, expected):
+    photo(tmp_path / "a.JPG")
+    voc(tmp_path / "a.xml", boxes, size)
+    assert only_boxes(tmp_path) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("box", "size", "expected"),
+    [
+        (BOX, (200, 100), [60, 10, 80, 50]),
+        (BOX, (100, 200), BOX),
+        ([110, 20, 150, 40], (0, 0), [60, 110, 80, 150]),
+        ([110, 20, 150, 40], (100, 200), [60, 110, 80, 150]),
+        ([10, 120, 50, 140], (200, 100), [10, 120, 50, 140]),
+    ],
+)
+def test_boxes_in_stored_pixels_are_turned_upright(tmp_path, box, size, expected):
+    photo(tmp_path / "a.jpg", orientation=6)
+    voc(tmp_path / "a.xml", [box], size)
+    assert only_boxes(tmp_path) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"bbox": []}, "has no box"),
+        ({"bbox": [1, 2, "x", 4]}, "has no box"),
+        ({"bbox": [5, 5, 0, 9]}, "has no area"),
+        ({"bbox": [300, 5, 9, 9]}, "is outside the photo"),
+        ({"bbox": [5, 5, 9, 9], "category_id": 4}, "has no class"),
+    ],
+)
+def test_anything_else_is_an_error_that_names_file_and_box(tmp_path, entry, cause):
+    photo(tmp_path / "a.jpg")
+    coco(tmp_path / "labels.json", entry)
+    with pytest.raises(LabelError, match=f"labels.json: annotation 5 of a.jpg {cause}"):
+        read_labels(tmp_path)
+    assert read_labels(tmp_path, skip_bad=True).photos == []
+
+
+def test_a_broken_label_file_is_an_error_among_good_ones(tmp_path):
+    for name in "ab":
+        photo(tmp_path / f"{name}.jpg")
+        voc(tmp_path / f"{name}.xml")
+    (tmp_path / "b.xml").write_text("<annotation><object>")
+    done = run("labels", "check", tmp_path)
+    assert done.returncode == 1
+    assert "b.xml: not valid XML" in done.stdout
+
+
+def test_a_coco_outline_stands_in_for_an_empty_box(tmp_path):
+    photo(tmp_path / "a.jpg")
+    coco(tmp_path / "labels.json", {"bbox": [], "segmentation": [[10, 20, 50, 25, 30, 40]]})
+    assert only_boxes(tmp_path) == [BOX]
+
+
+def test_cocos_own_layout(tmp_path):
+    for split in ("train", "val"):
+        photo(tmp_path / f"{split}2017" / "a.jpg")
+        coco(tmp_path / "annotations" / f"instances_{split}2017.json", {"bbox": [10, 20, 40, 20]})
+    assert [(p.path.parent.name, p.split) for p in read_labels(tmp_path).photos] == [
+        ("train2017", "train"),
+        ("val2017", "valid"),
+    ]
+
+
+def test_pest24s_layout(tmp_path):
+    (tmp_path / "ImageSets").mkdir()
+    for number, split in enumerate(("train", "val", "test")):
+        photo(tmp_path / "images" / f"000{number}.jpg")
+        voc(tmp_path / "Annotations" / f"000{number}.xml", name=(10, 2, 1)[number])
+        (tmp_path / "ImageSets" / f"{split}.txt").write_text(f"\ufeff000{number}\r\n\r\n", "utf-8")
+    dataset = read_labels(tmp_path)
+    assert (dataset.classes, [p.split for p in dataset.photos]) == (
+        ("1", "2", "10"),
+        ["train", "valid", "test"],
+    )
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1 0.15 0.3 0.2 0.2",
+        "\ufeff1.0\t0,15\t0,3\t0,2\t0,2\r\n\r\n",
+        "1,0.15,0.3,0.2,0.2",
+        "1 .05 .2 .25 .25 .1 .4",
+    ],
+)
+def test_yolo_with_roboflows_paths_and_a_download_script(tmp_path, row):
+    for folder in ("first", "second"):
+        photo(tmp_path / folder / "images" / "a.jpg")
+        (tmp_path / folder / "labels").mkdir()
+        (tmp_path / folder / "labels" / "a.txt").write_text(row, "utf-8")
+    (tmp_path / "data.yaml").write_text(
+        f"train: ../first/images\nval: C:\\data\\second\\images\nnames: [no, 007]\ndownload: touch {tmp_path}/ran"
+    )
+    dataset = read_labels(tmp_path)
+    assert dataset.class_counts() == {"no": 0, "007": 2}
+    assert [(p.split, p.labels.boxes.round().tolist()) for p in dataset.photos] == [
+        ("train", [BOX]),
+        ("valid", [BOX]),
+    ]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_cvat_shapes(tmp_path):
+    photo(tmp_path / "images" / "a.jpg")
+    (
+        tmp_path / "annotations.xml"
+    ).write_text("""<annotations><image id="0" name="a.jpg" width="200" height="100">
+        <box label="fly" xtl="10" ytl="20" xbr="50" ybr="40" rotation="90"/>
+        <ellipse label="fly" cx="100" cy="50" rx="20" ry="10"/>
+        <polygon label="fly" points="10,20;50,25;30,40"/></image></annotations>""")
+    assert only_boxes(tmp_path) == [[20, 10, 40, 50], [80, 40, 120, 60], BOX]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "card{card}_{shot}",
+        "card_{card}_{shot}",
+        "c{card}/{shot}",
+        "c{card}.2026-06-0{shot}_10-00",
+        "{card}_jpg.rf.a{shot}",
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_no_card_is_in_two_splits(tmp_path, name, seed):
+    cards = {}
+    for card in range(3):
+        for shot in range(4):
+            cards[photo(tmp_path / f"{name.format(card=card, shot=shot)}.jpg")] = card
+            voc(tmp_path / f"{name.format(card=card, shot=shot)}.xml")
+    dataset, _ = with_splits(read_labels(tmp_path), {"valid": 0.2}, seed)
+    assert len({(cards[p.path], p.split) for p in dataset.photos}) == 3
+    assert len(dataset.part("valid")) == 4
+
+
+@needs_photos
+@pytest.mark.parametrize(
+    ("name", "boxes", "valid"),
+    [
+        ("spohf", 12979, 31),
+        ("stickypi", 688, 3),
+        ("light-tray", 811, 19),
+        ("olive-fly", 6551, 125),
+        ("wageningen", 354, 0),
+    ],
+)
+def test_real_sets_load_with_their_boxes_on_their_insects(name, boxes, valid):
+    dataset = read_labels(DATA / name)
+    assert (sum(dataset.class_counts().values()), len(dataset.part("valid"))) == (boxes, valid)
+    for one in dataset.photos[:: max(1, len(dataset.photos) // 8)]:
+        pixels = Photo(one.path).view(0.5)
+        patches = [
+            pixels[b:d, a:c].reshape(-1, 3) for a, b, c, d in (one.labels.boxes / 2).astype(int)
+        ]
+        assert not patches or np.median([np.ptp(patch, axis=0).max() for patch in patches]) > 40, (
+            one.path
+        )
