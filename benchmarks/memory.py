@@ -1,6 +1,6 @@
 """Peak memory of ``trapcount count``: on one large photo, and as a folder is worked through.
 
-    python benchmarks/memory.py LARGE_PHOTO PHOTOS
+python benchmarks/memory.py LARGE_PHOTO PHOTOS
 """
 
 import itertools

@@ -1,6 +1,6 @@
 """Time Ultralytics YOLO on photos. `speed.py` runs this in the peer's own environment.
 
-    python peer.py WEIGHTS PHOTO...
+python peer.py WEIGHTS PHOTO...
 """
 
 import json

@@ -1,6 +1,6 @@
 """Time trapcount beside Ultralytics YOLO, in one run, on a folder of 3-megapixel card photos.
 
-    python benchmarks/speed.py PHOTOS --peer-python PEER/bin/python --peer-weights yolo26n.pt
+python benchmarks/speed.py PHOTOS --peer-python PEER/bin/python --peer-weights yolo26n.pt
 """
 
 import json
@@ -36,14 +36,19 @@ def main(photos: Path, peer_python: Path | None = None, peer_weights: Path | Non
     if peer_python and peer_weights:
         script = Path(__file__).with_name("peer.py")
         output = subprocess.check_output([peer_python, script, peer_weights, *paths], text=True)
-        rows = {f"Peer, whole photo, {name}": s for name, s in json.loads(output.splitlines()[-1]).items()}
+        rows = {
+            f"Peer, whole photo, {name}": s
+            for name, s in json.loads(output.splitlines()[-1]).items()
+        }
     fastest_peer = min(rows.values(), default=None)
 
     one = command("count", paths[0])
     with tempfile.TemporaryDirectory() as folder:
         for number, path in enumerate(paths * COPIES):
             Path(folder, f"{number}{path.suffix}").write_bytes(path.read_bytes())
-        rows["trapcount count, each further photo"] = (command("count", folder) - one) / (COPIES * len(paths) - 1)
+        rows["trapcount count, each further photo"] = (command("count", folder) - one) / (
+            COPIES * len(paths) - 1
+        )
     counter = Counter()
     counter.count_photo(paths[0])
     alone = [seconds(counter.count_photo, path) for path in paths * ROUNDS]
@@ -51,7 +56,10 @@ def main(photos: Path, peer_python: Path | None = None, peer_weights: Path | Non
 
     print("| Set-up | Per photo | Against the peer's fastest |\n|---|---|---|")
     for name, value in rows.items():
-        print(f"| {name} | {1000 * value:.0f} ms | {f'{fastest_peer / value:.1f}x' if fastest_peer else ''} |")
+        print(
+            f"| {name} | {1000 * value:.0f} ms "
+            f"| {f'{fastest_peer / value:.1f}x' if fastest_peer else ''} |"
+        )
     print(f"\nOne photo from a cold start: {one:.2f} s. --help: {command('--help'):.2f} s.")
 
 

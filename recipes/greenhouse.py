@@ -24,7 +24,12 @@ def trapcount(*arguments) -> None:
     subprocess.run([sys.executable, "-m", "trapcount", *map(str, arguments)], check=True)
 
 
-def main(data: Path, out: Path = BUNDLED / "greenhouse", work: Path = Path("runs/greenhouse"), minutes: float = 6) -> None:
+def main(
+    data: Path,
+    out: Path = BUNDLED / "greenhouse",
+    work: Path = Path("runs/greenhouse"),
+    minutes: float = 6,
+) -> None:
     cards = read_labels(data / "wageningen")
     splits = dict.fromkeys(KEPT_OUT, "test") | dict.fromkeys(VALIDATION, "valid")
     photos = [replace(photo, split=splits.get(photo.path.stem, "train")) for photo in cards.photos]

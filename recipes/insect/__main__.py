@@ -12,9 +12,8 @@ from recipes.insect.insect_scenes import InsectScenes
 from recipes.insect.trap_scenes import TrapScenes
 from trapcount import Counter
 from trapcount.detect.model import BUNDLED
-from trapcount.detect.settings import ModelSettings
-from trapcount.evaluate.curves import Curve
-from trapcount.evaluate.matching import match
+from trapcount.detect.settings import Merging, ModelSettings
+from trapcount.evaluate.figures import Scores
 from trapcount.networks.findernet import FinderNet
 from trapcount.networks.mobilenet_v4 import IMAGENET_WEIGHTS
 from trapcount.networks.trapnet import TrapNet
@@ -29,10 +28,11 @@ SPLIT_SETS = ("spohf", "stickypi", "light-tray")
 EPOCH_STEPS = 250
 
 
-def _fit(network, batch, loss, steps: int, checkpoint: Path):
-    schedule = Schedule(EPOCH_STEPS, steps / EPOCH_STEPS)
+def _fit(network, batch, loss, steps: int, checkpoint: Path, rate: float = 2e-3, seed: int = 0):
+    schedule = Schedule(EPOCH_STEPS, steps / EPOCH_STEPS, seed=seed)
+    optimiser = Optimiser(learning_rate=rate)
     with showing() as show:
-        return fit(network, batch, loss, Optimiser(), schedule, checkpoint, show, loaders=1)
+        return fit(network, batch, loss, optimiser, schedule, checkpoint, show, loaders=1)
 
 
 def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
@@ -44,10 +44,14 @@ def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
 
 
 def train_detector(data: Path, out: Path, work: Path, steps: int) -> None:
-    network = TrapNet(classes=1)
+    network, scenes = TrapNet(classes=1), InsectScenes(data)
     network.backbone.load_imagenet()
-    batch, checkpoint = InsectScenes(data).batch, work / "detector.safetensors"
-    export_detector(_fit(network, batch, trapnet_loss, steps, checkpoint), out)
+    network = _fit(network, scenes.batch, trapnet_loss, steps, work / "detector.safetensors")
+    scenes.mild, checkpoint = True, work / "mild.safetensors"
+    network.requires_grad_(True)
+    export_detector(
+        _fit(network, scenes.batch, trapnet_loss, steps // 12, checkpoint, 3e-4, 1), out
+    )
 
 
 def choose_threshold(data: Path, out: Path) -> None:
@@ -58,15 +62,20 @@ def choose_threshold(data: Path, out: Path) -> None:
         "started_from": IMAGENET_WEIGHTS,
         "trained_on": [*SPLIT_SETS, "wageningen"],
     }
-    settings = ModelSettings(classes=("insect",), min_score=0.45, uses_finder=True, origin=origin)
+    settings = ModelSettings(
+        classes=("insect",),
+        min_score=0.45,
+        uses_finder=True,
+        merging=Merging(overlap=0.45),
+        origin=origin,
+    )
     write_settings(settings, out)
     photos = [photo for name in SPLIT_SETS for photo in sources.labelled(data / name / "valid")]
     results = Counter(out, min_score=0.05).count_each([photo.path for photo in photos])
-    matches = [
-        match(p.labels, r.detections, p.ignored) for p, r in zip(photos, results, strict=True)
-    ]
-    best = Curve.of(matches).best_threshold()
-    write_settings(settings.model_copy(update={"min_score": best}), out)
+    scores = Scores.of(photos, [result.detections for result in results], settings.classes)
+    best = scores.min_score
+    measured = {"min_score": best, "count_error": scores.overall()["count_error"]}
+    write_settings(settings.model_copy(update=measured), out)
     print(f"Wrote {out} with the threshold {best}.")
 
 

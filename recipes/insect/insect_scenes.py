@@ -22,6 +22,8 @@ OVERVIEW = 0.07
 
 class InsectScenes:
     def __init__(self, data: Path) -> None:
+        self.mild = False
+        """For the last steps: most real crops are left as the camera saw them."""
         self.spohf = Crops(sources.labelled(data / "spohf" / "train"))
         self.stickypi = Crops(sources.labelled(data / "stickypi" / "train"))
         self.tray = Crops(sources.labelled(data / "light-tray" / "train"), 0.5)
@@ -47,6 +49,8 @@ class InsectScenes:
             self._leaves: 0.01,
         }
         patch = list(shares)[rng.choice(len(shares), p=list(shares.values()))](rng)
+        if self.mild and rng.random() < 0.65:
+            return patch
         return replace(patch, pixels=photographed(rng, patch.pixels))
 
     def _crop(self, rng: Rng, crops: Crops, usual: float) -> Patch:
@@ -54,7 +58,7 @@ class InsectScenes:
         kind = rng.random()
         if kind < OVERVIEW:
             return crops(rng, usual * log_uniform(rng, 0.2, 0.4), SIZE)
-        spread = (0.5, 2.6) if kind < 0.27 else (0.75, 1.35)
+        spread = (0.5, 2.6) if kind < 0.27 else (0.88, 1.2) if self.mild else (0.75, 1.35)
         return crops(rng, usual * log_uniform(rng, *spread), SIZE)
 
     def _yellow(self, rng: Rng, patch: Patch, white: bool = True) -> Patch:
@@ -68,7 +72,10 @@ class InsectScenes:
         return self._stocked(rng, patch, 4) if rng.random() < 0.1 else patch
 
     def _in_trap_camera(self, rng: Rng) -> Patch:
-        return self._yellow(rng, self._crop(rng, self.stickypi, 0.48))
+        patch = self._yellow(rng, self._crop(rng, self.stickypi, 0.48))
+        if self.mild and rng.random() < 0.4:
+            return replace(patch, pixels=clutter.handwriting(rng, patch.pixels))
+        return patch
 
     def _greenhouse(self, rng: Rng) -> Patch:
         patch = self._yellow(rng, self._crop(rng, self.greenhouse, 0.42), white=False)

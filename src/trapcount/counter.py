@@ -18,6 +18,7 @@ from trapcount.detect.result import Result
 from trapcount.detect.settings import Merging, Tiling
 from trapcount.errors import PhotoError, TrapcountError
 from trapcount.folders import find_photos
+from trapcount.neighbours import TooCrowded
 from trapcount.photos import Photo, PhotoSource
 
 LOWEST_SCORE = 0.001
@@ -90,7 +91,7 @@ class Counter:
             found, regions = detect(photo, self.model, self.min_score, threads)
         except PhotoError as error:
             return Result(name, "failed", self.classes, str(error))
-        except UnusablePhoto as error:
+        except (UnusablePhoto, TooCrowded) as error:
             return Result(name, "unusable", self.classes, str(error), size)
         outlines = tuple(region.outline for region in regions)
         return Result(name, "ok", self.classes, "", size, found, outlines)

@@ -20,6 +20,10 @@ class LabelError(TrapcountError):
     """Labels cannot be read or used."""
 
 
+class StoreError(TrapcountError):
+    """The store, or something to be put into it, cannot be used."""
+
+
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
     """Around the imports of an extra: if one is missing, say how to install it."""

@@ -1,5 +1,6 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Files: writing them so that a crash never leaves half of one, and telling them apart."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,3 +21,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def is_unchanged(path: Path, digest: str) -> bool:
+    return path.is_file() and digest_of(path) == digest

@@ -3,6 +3,14 @@
 import numpy as np
 
 from trapcount.boxes import Floats, Ints, sides
+from trapcount.errors import TrapcountError
+
+MOST_PAIRS = 40_000_000
+"""Ten thousand insects on one card need under a tenth of this."""
+
+
+class TooCrowded(TrapcountError):
+    """So many boxes overlap, as from a broken detector, that pairing them would fill memory."""
 
 
 def _counting(lengths: Ints) -> tuple[Ints, Ints]:
@@ -25,7 +33,10 @@ def touching_pairs(boxes: Floats) -> tuple[Ints, Ints]:
     key = (first_row[box] + down) * (squares.max() + 1) + first_column[box] + across
     order = np.argsort(key, kind="stable")
     box, key, down, across = box[order], key[order], down[order], across[order]
-    entry, later = _counting(np.searchsorted(key, key, "right") - np.arange(len(key)) - 1)
+    companions = np.searchsorted(key, key, "right") - np.arange(len(key)) - 1
+    if companions.sum() > MOST_PAIRS:
+        raise TooCrowded(f"{len(boxes)} boxes lie too thickly on one another to be told apart")
+    entry, later = _counting(companions)
     other = entry + later + 1
     # A pair may share several squares; it is reported in the top left one.
     once = ((down[entry] == 0) | (down[other] == 0)) & ((across[entry] == 0) | (across[other] == 0))

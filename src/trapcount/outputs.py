@@ -29,21 +29,34 @@ def _refuse_photo(path: Path) -> None:
 
 
 @contextmanager
-def csv_writer(path: Path) -> Iterator[Writer]:
-    """A row per photo and class."""
+def _csv_rows(path: Path, header: Sequence[str]) -> Iterator[Callable[[Sequence[object]], object]]:
     _refuse_photo(path)
     with (
         replacing(path) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
     ):
         rows = csv.writer(stream)
-        rows.writerow(CSV_COLUMNS)
+        rows.writerow(header)
+        yield lambda row: rows.writerow(
+            spreadsheet_text(v) if isinstance(v, str) else v for v in row
+        )
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with _csv_rows(path, header) as put:
+        for row in rows:
+            put(row)
+
+
+@contextmanager
+def csv_writer(path: Path) -> Iterator[Writer]:
+    """A row per photo and class."""
+    with _csv_rows(path, CSV_COLUMNS) as put:
 
         def write(result: Result) -> None:
             for name, count in result.counts.items():
-                amount = ("", "") if count is None else (str(count), band(count))
-                row = result.photo, result.status, name, *amount, result.reason
-                rows.writerow(map(spreadsheet_text, row))
+                amount = None if count is None else band(count)
+                put((result.photo, result.status, name, count, amount, result.reason))
 
         yield write
 

@@ -70,6 +70,15 @@ class Photo:
     def frame(self) -> Rect:
         return 0, 0, self.width, self.height
 
+    @property
+    def exif_time(self) -> tuple[str, str]:
+        """When the shutter fired, and its offset from UTC, as EXIF has them; empty if not there."""
+        with self._opened() as image:
+            exif = image.getexif().get_ifd(ExifTags.IFD.Exif)
+        tags = ExifTags.Base.DateTimeOriginal, ExifTags.Base.OffsetTimeOriginal
+        stamp, offset = (str(exif.get(tag, "")).strip("\0 :") for tag in tags)
+        return stamp, offset
+
     def view(self, scale: float = 1.0, rect: Rect | None = None) -> Pixels:
         """The pixels of ``rect`` (the whole photo by default), resized by ``scale``."""
         left, top, right, bottom = rect or self.frame

@@ -294,3 +294,12 @@ def test_real_sets_load_with_their_boxes_on_their_insects(name, boxes, valid):
         assert not patches or np.median([np.ptp(patch, axis=0).max() for patch in patches]) > 40, (
             one.path
         )
+
+
+def test_a_name_is_one_class_however_it_is_encoded(tmp_path):
+    for number, name in enumerate(("grüne Fliege", "gru\u0308ne\u00a0Fliege", " grüne  Fliege\n")):
+        photo(tmp_path / f"{number}.jpg")
+        voc(tmp_path / f"{number}.xml", name=name)
+    assert read_labels(tmp_path).with_classes(["Grüne fliege "]).class_counts() == {
+        "grüne Fliege": 3
+    }

@@ -2,11 +2,12 @@
 
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from trapcount.cli import count, evaluate, labels, train
+from trapcount.cli import count, evaluate, field, labels, monitor, records, train
 from trapcount.errors import TrapcountError
 
 app = typer.Typer(
@@ -16,11 +17,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(count.count)
-app.command()(count.sample)
-app.command()(train.train)
-app.command()(evaluate.evaluate)
+COMMANDS: list[Callable[..., None]] = [
+    *(count.count, count.sample, train.train, evaluate.evaluate),
+    *(monitor.ingest, monitor.catches, monitor.alerts, monitor.report, monitor.export),
+    *(records.event, records.tally, records.classes, field.degree_days, field.correlate),
+]
+for command in COMMANDS:
+    app.command()(command)
 app.add_typer(labels.app, name="labels")
+app.add_typer(records.traps_app, name="traps")
+app.add_typer(records.import_app, name="import")
 
 
 def _show_version(wanted: bool) -> None:

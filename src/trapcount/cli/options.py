@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import MergeRule, TilingKind
+from trapcount.choices import DEFAULT_STORE, MergeRule, TilingKind
 
 ModelOption = Annotated[
     str, typer.Option(metavar="NAME_OR_PATH", help="A bundled model's name, or a model folder.")
@@ -36,3 +36,7 @@ SkipBadOption = Annotated[
 
 def class_list(typed: str | None) -> list[str] | None:
     return [name for name in typed.split(",") if name.strip()] if typed else None
+
+
+StoreOption = Annotated[Path, typer.Option(file_okay=False, help="The store's folder.")]
+STORE = Path(DEFAULT_STORE)

@@ -9,15 +9,15 @@ from trapcount.detect.finder import Region
 from trapcount.detect.merge import merge
 from trapcount.detect.model import Model
 from trapcount.detect.quality import exposure_fault, focus_fault, size_fault
-from trapcount.detect.scale import better_scale, first_scale, small_size
-from trapcount.detect.search import Detector, search
+from trapcount.detect.scale import better_scale, first_scale, needed_closer_look, small_size
+from trapcount.detect.search import LONG_SHOT, Detector, search
 from trapcount.detect.settings import ModelSettings
 from trapcount.photos import Photo
 
 MOST_LOOKS = 3
 FIRST_DECODE = 2.2
 """A photo is first decoded at this many times the trap's area: enough for most framings."""
-SCORE_FLOOR = 0.15
+SCORE_FLOOR = LONG_SHOT
 """Boxes down to this score take part in merging, whatever is counted afterwards."""
 
 
@@ -77,17 +77,24 @@ def _search_region(
     judge_focus: bool,
 ) -> Detections:
     left, top, right, bottom = region.rect
-    scale = first_scale(region.area, settings.scaling)
-    for look in range(MOST_LOOKS):
+
+    def look(scale: float) -> tuple[Pixels, Detections]:
         pixels = photo.view(scale, region.rect)
         back = (right - left) / pixels.shape[1], (bottom - top) / pixels.shape[0]
         found = search(pixels, detector, settings, floor).moved(back, (left, top))
-        found = found[region.holds(centres(found.boxes))]
-        small = small_size(found.boxes[found.scores >= settings.min_score])
-        if look == 0 and judge_focus and (fault := focus_fault(pixels, scale * (small or 0))):
-            raise UnusablePhoto(fault)
-        better = better_scale(scale, small, region.area, settings.scaling)
+        return pixels, found[region.holds(centres(found.boxes))]
+
+    scale = first_scale(region.area, settings.scaling)
+    pixels, found = look(scale)
+    small = small_size(found.boxes[found.scores >= settings.min_score])
+    if judge_focus and (fault := focus_fault(pixels, scale * (small or 0))):
+        raise UnusablePhoto(fault)
+    for _ in range(MOST_LOOKS - 1):
+        better = better_scale(scale, found, region.area, settings)
         if better is None:
             break
-        scale = better
+        again = look(better)[1]
+        if better > scale and not needed_closer_look(scale, again, settings):
+            break
+        scale, found = better, again
     return found

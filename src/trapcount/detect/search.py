@@ -26,6 +26,9 @@ Detector = Callable[[Pixels], Sequence[Floats]]
 """From a tile to candidate boxes (n, 4) and their scores (n, classes)."""
 
 OVERVIEW_FACTOR = 4
+LONG_SHOT = 0.15
+PIXELS_PER_LONG_SHOT = 300
+"""A barely trained network guesses weakly everywhere; only the best such guesses are kept."""
 EDGE = 8
 EDGE_DOUBT = 0.6
 
@@ -77,6 +80,9 @@ def _candidates(outputs: Sequence[Floats], tile: Tile, floor: float) -> Detectio
     left, top, right, bottom = tile.rect
     best = scores.max(1)
     rows = np.flatnonzero(best >= floor)
+    room = (right - left) * (bottom - top) // PIXELS_PER_LONG_SHOT + 100
+    if len(long_shots := best[rows][best[rows] < LONG_SHOT]) > room:
+        rows = rows[best[rows] > np.partition(long_shots, -room - 1)[-room - 1]]
     found = Detections.of(boxes[rows], best[rows], scores[rows].argmax(1))
     found = replace(found, boxes=clipped(found.boxes, right - left, bottom - top))
     found = found.moved(shift=(left, top))

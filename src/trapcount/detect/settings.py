@@ -1,10 +1,11 @@
 """The settings that travel with a model, as stored in its ``model.json``."""
 
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Final, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from trapcount.choices import MergeRule, Padding, TilingKind
+from trapcount.errors import TrapcountError
 
 FORMAT_VERSION: Final = 1
 ALIGNMENT = 32
@@ -15,6 +16,20 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+Checked = TypeVar("Checked", bound=Settings)
+
+
+def validated(kind: type[Checked], data: object) -> Checked:
+    """Raises `TrapcountError` that names the first thing wrong."""
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        given = f"={first['input']}" if isinstance(first["input"], str | int | float) else ""
+        place = f"{first['loc'][-1]}{given}: " if first["loc"] else ""
+        raise TrapcountError(f"{place}{first['msg'].removeprefix('Value error, ')}.") from None
 
 
 class Tiling(Settings):
@@ -48,7 +63,7 @@ class Merging(Settings):
 class Scaling(Settings):
     """How large the trap is when the network sees it. See `trapcount.detect.scale`."""
 
-    pixels: int = Field(default=1_150_000, ge=4096, le=50_000_000)
+    pixels: int = Field(default=1_050_000, ge=4096, le=50_000_000)
     """The trap's area in the first look."""
     small_insect: tuple[float, float] | None = (11, 30)
     """Look again unless the smaller insects found are of this size. None never looks again."""
@@ -60,6 +75,8 @@ class ModelSettings(Settings):
     format_version: Literal[1] = FORMAT_VERSION
     classes: tuple[str, ...] = Field(min_length=1)
     min_score: Share
+    count_error: float | None = Field(default=None, ge=0)
+    """On the validation photos, as a share of their insects."""
     uses_finder: bool
     finder_kind: Literal["map", "boxes"] = "map"
     """What the finder gives: a map of the cards, or boxes as in the sticky-trap paper."""

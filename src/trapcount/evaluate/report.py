@@ -1,12 +1,8 @@
 """An evaluation as one HTML page."""
 
-import base64
-import io
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
 
 from trapcount.charts import unit_chart
 from trapcount.detect.draw import draw_boxes
@@ -14,7 +10,7 @@ from trapcount.errors import PhotoError
 from trapcount.evaluate.curves import Curve
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.run import Evaluation
-from trapcount.files import replacing
+from trapcount.pages import embedded, write_page
 from trapcount.photos import Photo
 
 WORST_PHOTOS = 6
@@ -44,24 +40,19 @@ def write_report(evaluation: Evaluation, folder: Path) -> Path:
     ]
     errors = labelled + counted - 2 * right
     worst = [i for i in np.argsort(-errors, kind="stable")[:WORST_PHOTOS] if errors[i]]
-    pages = Environment(
-        loader=PackageLoader("trapcount.evaluate", "."), autoescape=True, undefined=StrictUndefined
-    )
-    page = pages.get_template("report.html").render(
+    return write_page(
+        "evaluate/report.html",
+        folder / "report.html",
         figures=evaluation.figures(),
         few_photos=len(rows) < FEW_PHOTOS,
         charts=curve_charts(evaluation.scores).values(),
         photos=rows,
         worst=[rows[index] | {"picture": _picture(evaluation, index)} for index in worst],
     )
-    path = folder / "report.html"
-    with replacing(path) as draft:
-        draft.write_text(page, "utf-8", "backslashreplace")
-    return path
 
 
 def _picture(evaluation: Evaluation, index: int) -> str:
-    """The photo with its found, missed and false boxes, as base64 JPEG; empty if it is damaged."""
+    """The photo with its found, missed and false boxes; empty if it is damaged."""
     photo, match = evaluation.photos[index], evaluation.scores.matches[index]
     scale = PICTURE_SIDE / max(photo.size)
     try:
@@ -76,6 +67,4 @@ def _picture(evaluation: Evaluation, index: int) -> str:
         np.concatenate([match.found.boxes[counted], missed]) * scale,
         colours + [MISSED] * len(missed),
     )
-    stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, "JPEG", quality=85, subsampling=0)
-    return base64.b64encode(stream.getvalue()).decode()
+    return embedded(pixels)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trapcount.files import replacing
-from trapcount.labels.dataset import Dataset, Problem
+from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import name_from
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers, stated_size
 from trapcount.labels.tree import Tree, read_bytes, split_named
@@ -39,7 +39,7 @@ def _id(value: object) -> str:
 
 def _read_document(data: dict[str, Any], path: Path, reading: Reading) -> None:
     categories = data["categories"]
-    names = {_id(category["id"]): str(category["name"]).strip() for category in categories}
+    names = {_id(category["id"]): class_name(category["name"]) for category in categories}
     used = {_id(annotation["category_id"]) for annotation in data["annotations"]}
     parents = {c.get("supercategory") for c in categories if c.get("supercategory") != c["name"]}
     # Roboflow lists the project's name as a category that only the others belong to.

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
 from trapcount.labels import xml
-from trapcount.labels.dataset import Dataset, Problem
+from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import copied, name_from, named_boxes
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers, stated_size
 from trapcount.labels.tree import Tree, split_named
@@ -19,7 +19,7 @@ def read(tree: Tree) -> Reading:
     for path, root in xml.documents(tree, "annotations", reading):
         if root.find("track") is not None:
             reading.fail(path, "this is CVAT's format for video: export as 'CVAT for images 1.1'")
-        reading.classes += [(name.text or "").strip() for name in root.findall(".//label/name")]
+        reading.classes += [class_name(name.text) for name in root.findall(".//label/name")]
         for image in root.findall("image"):
             name, size = image.get("name", ""), stated_size(image.get("width"), image.get("height"))
             record = Record(path, name, [], size, split=split_named(image.get("subset", "")))
@@ -27,7 +27,7 @@ def read(tree: Tree) -> Reading:
                 place = f"shape {position} of {name}"
                 if shape.tag in SHAPES:
                     record.boxes.append(
-                        RawBox(shape.get("label", "").strip(), _corners(shape), place)
+                        RawBox(class_name(shape.get("label")), _corners(shape), place)
                     )
                 elif shape.tag != "tag":
                     message = f"{place} is left out: a <{shape.tag}> has no area"

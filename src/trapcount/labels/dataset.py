@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,6 +13,11 @@ import numpy as np
 from trapcount.boxes import Detections, Floats, as_boxes
 from trapcount.choices import LabelFormat, Split
 from trapcount.errors import LabelError
+
+
+def class_name(text: object) -> str:
+    """A name as it reads, however its accents and spaces were encoded."""
+    return "" if text is None else " ".join(unicodedata.normalize("NFC", str(text)).split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +71,10 @@ class Dataset:
 
     def class_named(self, typed: str) -> str:
         """The class that a user means: spaces around it, and case where that is clear, aside."""
-        if typed.strip() in self.classes:
-            return typed.strip()
-        alike = [name for name in self.classes if name.casefold() == typed.strip().casefold()]
+        typed = class_name(typed)
+        if typed in self.classes:
+            return typed
+        alike = [name for name in self.classes if name.casefold() == typed.casefold()]
         if len(alike) != 1:
             raise LabelError(f"No class {typed!r}. The labels have: {', '.join(self.classes)}.")
         return alike[0]

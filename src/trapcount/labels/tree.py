@@ -32,12 +32,17 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def read_lines(path: Path) -> list[str]:
-    """Every line, stripped; blank ones too, so that they can be numbered."""
+def read_lines(path: Path, strip: bool = True) -> list[str]:
+    """Every line; blank ones too, so that they can be numbered."""
     try:
-        return [line.strip() for line in read_bytes(path).decode("utf-8-sig").splitlines()]
+        return [
+            line.strip() if strip else line
+            for line in read_bytes(path).decode("utf-8-sig").splitlines()
+        ]
     except UnicodeDecodeError:
-        raise LabelError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
+        raise LabelError(
+            f"{path} is not UTF-8 text: save it as UTF-8 (in Excel, 'CSV UTF-8')."
+        ) from None
 
 
 def _key(name: str) -> str:

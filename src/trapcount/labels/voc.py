@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
 from trapcount.labels import xml
-from trapcount.labels.dataset import Dataset
+from trapcount.labels.dataset import Dataset, class_name
 from trapcount.labels.layout import copied, named_boxes
 from trapcount.labels.records import RawBox, Reading, Record, numbers, stated_size
 from trapcount.labels.tree import Tree
@@ -18,7 +18,7 @@ def read(tree: Tree) -> Reading:
     for path, root in xml.documents(tree, "annotation", reading):
         boxes = [
             RawBox(
-                item.findtext("name", "").strip(),
+                class_name(item.findtext("name")),
                 numbers([item.findtext(f"bndbox/{corner}") for corner in CORNERS]),
                 f"object {position}",
             )

@@ -11,10 +11,14 @@ from trapcount.labels.tree import Tree, read_bytes
 
 
 def documents(tree: Tree, root_tag: str, reading: Reading) -> Iterator[tuple[Path, Element]]:
-    """The XML files whose root is ``root_tag``; broken files become errors of ``reading``."""
+    """The XML files whose root is ``root_tag``; broken files become errors of ``reading``.
+
+    An empty file that is named like a photo is a VOC file with no boxes.
+    """
     for path in tree.with_suffix(".xml"):
         try:
-            root = ElementTree.fromstring(read_bytes(path).strip() or b"<annotation/>")
+            empty = b"<annotation/>" if tree.index.find(path.stem, path) else b""
+            root = ElementTree.fromstring(read_bytes(path).strip() or empty)
         except (ElementTree.ParseError, LookupError, ValueError) as error:
             reading.fail(path, f"not valid XML ({error})")
             continue

@@ -8,7 +8,7 @@ import yaml
 
 from trapcount.boxes import centres, sides
 from trapcount.errors import LabelError
-from trapcount.labels.dataset import Dataset, Problem
+from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import copied
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers
 from trapcount.labels.tree import Tree, read_bytes, read_lines, split_named
@@ -81,12 +81,14 @@ def _declared_names(tree: Tree) -> dict[Path, dict[int, str]]:
     declared = {}
     for path in tree.files:
         if path.name.lower() in NAME_FILES:
-            declared[path.parent] = dict(enumerate(filter(None, read_lines(path))))
+            declared[path.parent] = dict(enumerate(filter(None, map(class_name, read_lines(path)))))
     for path, data in descriptions(tree).items():
         names = [data["names"]] if isinstance(data["names"], str) else data["names"]
         try:
             pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            declared[path.parent] = dict(sorted((int(key), name.strip()) for key, name in pairs))
+            declared[path.parent] = dict(
+                sorted((int(key), class_name(name.strip())) for key, name in pairs)
+            )
         except (ValueError, AttributeError):
             raise LabelError(f"{path}: 'names' must list names, or map numbers to names.") from None
     return declared

@@ -11,7 +11,7 @@ ACTIVATIONS: dict[str, Activation] = {
     "mish": nn.Mish,
     "silu": nn.SiLU,
 }
-REDUCTION = 8
+REDUCTION = 2
 
 
 def _neutral(inputs: int, outputs: int) -> nn.Conv2d:
@@ -32,7 +32,7 @@ class CoordinateAttention(nn.Module):
 
     def __init__(self, width: int, activation: Activation, local: bool) -> None:
         super().__init__()
-        narrow = max(8, width // REDUCTION)
+        narrow = width // REDUCTION
         self.shared = ConvBlock(width, narrow, activation=activation)
         self.rows, self.columns = _neutral(narrow, width), _neutral(narrow, width)
         self.local = None

@@ -19,7 +19,7 @@ conv = partial(ConvBlock, activation=nn.SiLU)
 
 
 class CspBlock(nn.Module):
-    """Two half-width branches, one through bottlenecks, merged. Attention follows the merge."""
+    """Two half-width branches, one through bottlenecks and any attention, merged."""
 
     def __init__(
         self,
@@ -39,8 +39,8 @@ class CspBlock(nn.Module):
         self.attention = attention or nn.Identity()
 
     def forward(self, features: Tensor) -> Tensor:
-        branches = [self.bottlenecks(self.main(features)), self.bypass(features)]
-        return self.attention(self.merge(torch.cat(branches, 1)))
+        branches = [self.attention(self.bottlenecks(self.main(features))), self.bypass(features)]
+        return self.merge(torch.cat(branches, 1))
 
 
 class Backbone(nn.Module):
@@ -52,7 +52,9 @@ class Backbone(nn.Module):
             attention = None
             if spec.attention != "none":
                 activation = ACTIVATIONS[spec.attention_activation]
-                attention = CoordinateAttention(width, activation, local=spec.attention == "cla")
+                attention = CoordinateAttention(
+                    width // 2, activation, local=spec.attention == "cla"
+                )
             block = CspBlock(width, width, depth, True, attention)
             self.stages.append(nn.Sequential(conv(inputs, width, 3, 2), block))
         self.pyramid = (GroupedSppf if spec.pyramid == "gsppf" else Sppf)(widths[-1])

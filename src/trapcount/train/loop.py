@@ -91,13 +91,15 @@ def fit(
     loaders = machine.loaders if loaders is None else loaders
     seed = [schedule.seed, machine.rank] if machine.rank else [schedule.seed]
     batches = stream(make_batch, seed, int(at.step), 0 if at.finished else loaders)
-    started, saved_at, validate_at = time.monotonic() - at.seconds, at.seconds, 0.0
+    started, saved_at = time.monotonic() - at.seconds, at.seconds
+    budget = schedule.seconds
+    validate_at = budget / 5 if budget < math.inf else 0.0
     losses: dict[str, list[float]] = defaultdict(list)
 
     def share_done() -> float:
         at.seconds = time.monotonic() - started
         by_steps = at.step / (schedule.epoch_steps * schedule.epochs)
-        return machine.leaders(min(1.0, max(by_steps, at.seconds / schedule.seconds)))
+        return machine.leaders(min(1.0, max(by_steps, at.seconds / budget)))
 
     done = share_done()
     while not at.finished:
@@ -124,10 +126,11 @@ def fit(
                         name: part.clone() for name, part in learner.average.state_dict().items()
                     }
                 at.finished = at.finished or epoch - at.best_epoch >= schedule.patience
-                if schedule.seconds < math.inf:
-                    validate_at = (
-                        at.seconds + (time.monotonic() - started - at.seconds) / VALIDATION_SHARE
-                    )
+                if budget < math.inf:
+                    took = time.monotonic() - started - at.seconds
+                    validate_at = at.seconds + took / VALIDATION_SHARE
+                    # The last validation, and scoring the export, must fit in the budget too.
+                    budget = max(schedule.seconds - 2 * took, 0.7 * schedule.seconds)
         if machine.leads:
             if figures or at.seconds > saved_at + SAVE_SECONDS:
                 _save(checkpoint, learner, at, best)

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from trapcount.choices import DEFAULT_MODEL, Padding, TilingKind
-from trapcount.detect.settings import ALIGNMENT, Merging, Settings
+from trapcount.detect.settings import ALIGNMENT, Merging, Settings, validated
 from trapcount.errors import TrapcountError
 from trapcount.networks.specs import NetworkSpec, TrapNetSpec, YoloPestSpec, Yolov5Spec
 
@@ -63,11 +63,7 @@ class Recipe(Settings):
             if len(groups) > 1 or not isinstance(place, dict) or key not in place:
                 raise TrapcountError(f"No setting {name!r}. There are: {', '.join(self.flat())}.")
             place[key] = value
-        try:
-            return Recipe.model_validate(data)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise TrapcountError(f"{first['loc'][-1]}={first['input']}: {first['msg']}.") from None
+        return validated(Recipe, data)
 
     def flat(self) -> dict[str, Any]:
         flat: dict[str, Any] = {}

@@ -11,15 +11,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from torch import nn
 
 from trapcount.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
 from trapcount.counter import Counter
 from trapcount.detect.finder import Region
 from trapcount.detect.model import FINDER_FILE, Model, finder_network, model_files
-from trapcount.detect.settings import ModelSettings
-from trapcount.errors import LabelError, TrapcountError
+from trapcount.detect.settings import ModelSettings, validated
+from trapcount.errors import LabelError
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.report import curve_charts, write_report
 from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos, predict
@@ -67,23 +66,19 @@ def train(
     """
     began, out, machine = time.monotonic(), Path(out), Machine.detect()
     changes = {**(settings or {}), **({"start": str(start)} if start else {})}
-    try:
-        job = run.Job(
-            arch=arch,
-            recipe=recipe_named(arch).changed(changes),
-            classes=tuple(classes) if classes else None,
-            card_class=card_class,
-            minutes=minutes,
-            epochs_given="epochs" in changes,
-            seed=seed,
-            group=group,
-            skip_bad=skip_bad,
-            mlflow=mlflow,
-        )
-    except ValidationError as error:
-        raise TrapcountError(
-            f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}."
-        ) from None
+    asked = {
+        "arch": arch,
+        "recipe": recipe_named(arch).changed(changes),
+        "classes": classes or None,
+        "card_class": card_class,
+        "minutes": minutes,
+        "epochs_given": "epochs" in changes,
+        "seed": seed,
+        "group": group,
+        "skip_bad": skip_bad,
+        "mlflow": mlflow,
+    }
+    job = validated(run.Job, asked)
     job = machine.leaders(run.begin(job, out, resume) if machine.leads else job)
     training = _Training(job, out, machine, say if machine.leads else lambda _: None, began)
     return training.run(Path(data))
@@ -145,8 +140,8 @@ class _Training:
         """A budget alone sets the run's length. A resumed stage keeps the seconds that it had."""
         job, seconds = self.job, math.inf
         if job.minutes:
-            # Leave time to export and score the model.
-            left = 60 * job.minutes - min(50, 6 * job.minutes) - (time.monotonic() - self.began)
+            # Leave time to export the model.
+            left = 60 * job.minutes - min(30, 15 * job.minutes) - (time.monotonic() - self.began)
             seconds = job.stage_seconds.get(name, max(1.0, share * left))
             self.job = job.model_copy(
                 update={"stage_seconds": {**job.stage_seconds, name: seconds}}
@@ -259,10 +254,9 @@ class _Training:
         evaluation = evaluate_photos(
             valid, dataset.classes, Counter(model, min_score=LOW_SCORE), None, "valid"
         )
-        write_settings(
-            settings.model_copy(update={"min_score": evaluation.scores.min_score}), self.out
-        )
         figures = evaluation.scores.overall()
+        measured = {"min_score": evaluation.scores.min_score, "count_error": figures["count_error"]}
+        write_settings(settings.model_copy(update=measured), self.out)
         tracker.figures({f"final_{name}": value for name, value in figures.items()})
         report = write_report(evaluation, self.out)
         tracker.files(None, [report])

@@ -1,0 +1,169 @@
+"""``trapcount ingest``, ``catches``, ``alerts``, ``report`` and ``export``."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from trapcount.choices import DEFAULT_MODEL, Period, Side, TimeSource
+from trapcount.cli.options import STORE, ModelOption, StoreOption
+from trapcount.errors import TrapcountError
+
+
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_FOLDER...", readable=False)],
+    trap: Annotated[
+        str | None, typer.Option(metavar="ID", help="[default: each photo's folder]")
+    ] = None,
+    side: Annotated[Side | None, typer.Option(case_sensitive=False)] = None,
+    store: StoreOption = STORE,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep following the folders.")] = False,
+    model: ModelOption = DEFAULT_MODEL,
+    time: Annotated[
+        str | None, typer.Option(help="When they were taken. [default: EXIF or the name]")
+    ] = None,
+    time_from: Annotated[TimeSource | None, typer.Option(help="Believe only this source.")] = None,
+) -> None:
+    """Count photos into the store. Photos that are there already are passed over.
+
+    The exit status is 1 if any photo could not be counted.
+
+    Example: trapcount ingest photos/north --trap north
+    """
+    from trapcount.cli.terminal import printable, with_progress
+    from trapcount.monitor.catches import all_catches
+    from trapcount.monitor.ingest import Ingester, photos_under
+    from trapcount.monitor.store import Store
+    from trapcount.monitor.tables import typed_time
+
+    photos, taken = photos_under(paths), typed_time(time) if time else None
+    if not photos and not watch:
+        raise TrapcountError(f"No photos in {', '.join(map(str, paths))}.")
+    with Store(store) as opened:
+        ingester = Ingester(opened, model, trap, side, taken, time_from)
+        outcomes = (
+            ingester.watch(paths)
+            if watch
+            else with_progress(ingester.ingest_found(photos), len(photos), "Counting")
+        )
+        statuses = []
+        for outcome in outcomes:
+            statuses.append(outcome.status)
+            if outcome.status != "known":
+                what = (
+                    f"{outcome.status}: {outcome.reason}"
+                    if outcome.reason
+                    else f"{outcome.insects} on {outcome.trap}"
+                )
+                print(printable(f"{outcome.path}: {what}"), flush=True)
+        all_catches(opened)
+    new, known = statuses.count("ok"), statuses.count("known")
+    print(f"Counted: {new}. Already stored: {known}. Not counted: {len(statuses) - new - known}.")
+    raise typer.Exit(int(new + known < len(statuses)))
+
+
+def catches(
+    store: StoreOption = STORE,
+    csv: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write the rows here.")
+    ] = None,
+    by: Annotated[Period | None, typer.Option(help="A row per day or week, not per photo.")] = None,
+) -> None:
+    """Show the new insects in each photo or typed count.
+
+    Example: trapcount catches --by week --csv weeks.csv
+    """
+    from trapcount.cli.terminal import print_table
+    from trapcount.monitor.store import Store
+    from trapcount.monitor.tidy import catch_table, period_table
+    from trapcount.outputs import write_csv
+
+    with Store(store, create=False) as opened:
+        header, rows = period_table(opened, by) if by else catch_table(opened)
+    if csv:
+        write_csv(csv, header, rows)
+    shown = [
+        i
+        for i, name in enumerate(header)
+        if name != "photo" and any(row[i] is not None for row in rows)
+    ]
+    print_table([header[i] for i in shown], ([row[i] for i in shown] for row in rows))
+
+
+def alerts(
+    store: StoreOption = STORE,
+    webhook: Annotated[
+        str | None, typer.Option(metavar="URL", help="Post each alert as JSON.")
+    ] = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="List the alerts fired so far.")
+    ] = False,
+    presets: Annotated[bool, typer.Option("--presets", help="Show the published rules.")] = False,
+) -> None:
+    """Apply the rules in the store's rules.toml. The exit status is 1 if a new alert fires.
+
+    Example: trapcount alerts
+    """
+    from trapcount.cli.terminal import printable
+    from trapcount.monitor.alerts import Alert, fire, fired
+    from trapcount.monitor.store import HERE, Store
+
+    def show(alert: Alert) -> None:
+        print(
+            printable(f"{alert.time[:10]}  {alert.place}  {alert.rule}: {alert.message}"),
+            flush=True,
+        )
+
+    if presets:
+        print((HERE / "presets.toml").read_text("utf-8"))
+        return
+    with Store(store, create=False) as opened:
+        if history:
+            for alert in fired(opened):
+                show(alert)
+        elif fire(opened, show, webhook):
+            raise typer.Exit(1)
+        else:
+            print("No new alerts.")
+
+
+def report(
+    store: StoreOption = STORE,
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="[default: report.html in the store]")
+    ] = None,
+) -> None:
+    """Write the season as one HTML page.
+
+    Example: trapcount report --out season.html
+    """
+    from trapcount.monitor.report import write_report
+    from trapcount.monitor.store import Store
+
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise TrapcountError(f"The report's name must end in .html, unlike {out}.")
+    with Store(store, create=False) as opened:
+        print(f"Report: {write_report(opened, out or store / 'report.html')}")
+
+
+def export(
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write.")],
+    store: StoreOption = STORE,
+    to: Annotated[Literal["csv", "camtrap-dp"], typer.Option(case_sensitive=False)] = "csv",
+    title: Annotated[str, typer.Option(help="Camtrap DP's project title.")] = "Insect traps",
+    contributor: Annotated[str, typer.Option(help="Camtrap DP's contributor.")] = "Not stated",
+) -> None:
+    """Export the store as tidy CSV files, or as Camtrap DP with the photos.
+
+    Example: trapcount export --to camtrap-dp --out season
+    """
+    from trapcount.monitor.camtrap import export_camtrap
+    from trapcount.monitor.store import Store
+    from trapcount.monitor.tidy import export_tables
+
+    with Store(store, create=False) as opened:
+        if to == "csv":
+            export_tables(opened, out)
+        else:
+            export_camtrap(opened, out, title, contributor)
+    print(f"Wrote {out}.")

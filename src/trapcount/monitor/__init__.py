@@ -1,0 +1,1 @@
+"""Following traps through a season: the store, new catches, alerts and reports."""
