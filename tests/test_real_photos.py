@@ -76,7 +76,7 @@ def test_3_and_12_megapixels_agree(counter, path):
 
 
 def test_a_close_up_finds_the_same_insects(counter):
-    same = either = 0
+    same = before = after = 0
     for path in CARDS:
         whole = counter.count_photo(path)
         left, top = whole.regions[0].mean(0).astype(int) - 320
@@ -87,6 +87,7 @@ def test_a_close_up_finds_the_same_insects(counter):
         far = whole.detections[
             (np.abs(centres(whole.detections.boxes) - (left + 320, top + 320)) < 320).all(1)
         ]
-        same += 2 * (ious(far.boxes[:, None], close.boxes).max(1) > 0.4).sum()
-        either += len(far) + len(close)
-    assert same / either >= 0.85
+        same += (ious(far.boxes[:, None], close.boxes).max(1) > 0.4).sum()
+        before, after = before + len(far), after + len(close)
+    assert same / before >= 0.9
+    assert after / before <= 1.35

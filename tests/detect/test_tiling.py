@@ -6,6 +6,7 @@ from trapcount.boxes import as_boxes, ious
 from trapcount.detect.search import search
 from trapcount.detect.settings import Merging, ModelSettings, Scaling, Tiling
 from trapcount.detect.tiling import tile_pixels, tiles
+from trapcount.neighbours import TooCrowded
 
 KINDS = ["windows", "ps", "psb", "ods", "oss"]
 
@@ -82,3 +83,18 @@ def test_an_insect_slid_over_a_seam_and_a_corner_is_always_one(kind, rule, side)
 def test_a_crowd_is_counted_exactly(kind, rule):
     boxes = [[x, y, x + 9, y + 9] for x in range(3, 600, 15) for y in range(3, 450, 15)]
     assert len(find(boxes, kind, rule)) == 1200
+
+
+def test_a_network_that_guesses_everywhere_cannot_fill_memory():
+    corners = np.mgrid[:1500:4, :1500:4].reshape(2, -1).T
+    boxes, pixels = (
+        as_boxes(np.hstack([corners, corners + 200])),
+        np.zeros((1500, 1500, 3), np.uint8),
+    )
+    weak = np.random.default_rng(0).uniform(0.01, 0.1, (len(boxes), 1))
+    settings = ModelSettings(
+        classes=("a",), min_score=0.5, uses_finder=False, scaling=Scaling(longest_side=None)
+    )
+    assert 0 < len(search(pixels, lambda _: (boxes, weak), settings, 0.01)) < 1000
+    with pytest.raises(TooCrowded):
+        search(pixels, lambda _: (boxes, weak + 0.5), settings, 0.01)

@@ -23,7 +23,9 @@ from trapcount.labels.read import read_labels
 from trapcount.monitor import ingest as ingest_module
 from trapcount.monitor import store as store_module
 from trapcount.monitor.capture_time import UnknownTime, capture_time
-from trapcount.monitor.ingest import Ingester, correct
+from trapcount.monitor.detections import correct
+from trapcount.monitor.ingest import Ingester
+from trapcount.monitor.layout import photos_under
 from trapcount.monitor.store import Store
 from trapcount.monitor.tidy import catch_table, period_table
 from trapcount.monitor.traps import set_trap
@@ -92,7 +94,7 @@ def test_an_emptied_trap_catches_all_that_each_photo_shows(season, tmp_path):
 def test_a_photo_whose_saving_fails_is_retried(season, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(StoreError):
         patch.setattr(
-            ingest_module, "_put_boxes", lambda store, *_: store.run("SELECT * FROM full_disk")
+            ingest_module, "put_boxes", lambda store, *_: store.run("SELECT * FROM full_disk")
         )
         ingested(tmp_path / "s", season)
     assert ingested(tmp_path / "s") == []
@@ -258,4 +260,22 @@ def test_one_real_card_twice_and_a_real_series(tmp_path):
             tmp_path / "s", DATA / "spohf" / "train" / name, time=datetime(2026, 6, day)
         )
     assert rows[1][4] <= 0.05 * rows[1][3]
-    assert sum(row[4] for row in ingested(tmp_path / "t", DATA / "unlabelled" / "series")[1:]) == 0
+    series = ingested(tmp_path / "t", DATA / "unlabelled" / "series")
+    # A time is written on the card between the first two photos; two of its marks pass for insects.
+    assert series[1][4] <= 2
+    assert [row[4] for row in series[2:]] == [0, 0, 0]
+
+
+def test_folders_name_the_trap_and_the_side(tmp_path):
+    places = {
+        "loose.jpg": ("farm", None),
+        "north/Back/a.jpg": ("north", "back"),
+        "north/2026/06/01/a.jpg": ("north", None),
+        "2026-06-01/7/a.jpg": ("7", None),
+        "east/1/a.jpg": ("east/1", None),
+    }
+    expected = {
+        save(bare_card(8, 8), tmp_path / "farm" / name): place for name, place in places.items()
+    }
+    assert photos_under([tmp_path / "farm"]) == expected
+    assert set(photos_under([tmp_path / "farm/north/Back/a.jpg"]).values()) == {("north", "back")}

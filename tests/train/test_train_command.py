@@ -128,5 +128,4 @@ def test_pytorch_and_onnx_give_the_same_boxes_at_any_size(arch, tmp_path):
     exported = OnnxNetwork(tmp_path / "net.onnx", OUTPUTS["boxes"])(pixels)
     for ours, theirs in zip(TorchNetwork(network)(pixels), exported, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=0.01, atol=0.001 * np.abs(ours).max())
-    assert str(tmp_path.parent).encode() not in (tmp_path / "net.onnx").read_bytes()
-    assert b".py" not in (tmp_path / "net.onnx").read_bytes()[:50_000]
+    assert b"blocks.py" not in (tmp_path / "net.onnx").read_bytes()

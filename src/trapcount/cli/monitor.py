@@ -32,7 +32,8 @@ def ingest(
     """
     from trapcount.cli.terminal import printable, with_progress
     from trapcount.monitor.catches import all_catches
-    from trapcount.monitor.ingest import Ingester, photos_under
+    from trapcount.monitor.ingest import Ingester
+    from trapcount.monitor.layout import photos_under
     from trapcount.monitor.store import Store
     from trapcount.monitor.tables import typed_time
 

@@ -185,7 +185,7 @@ def measurements(
 def corrections(data: DataArgument, store: StoreOption = STORE) -> None:
     """Labels that replace the model's boxes on ingested photos, also after a recount."""
     from trapcount.labels.read import read_labels
-    from trapcount.monitor.ingest import correct
+    from trapcount.monitor.detections import correct
     from trapcount.monitor.store import Store
 
     with Store(store, create=False) as opened:

@@ -16,6 +16,7 @@ MOST_ENLARGEMENT = 1.5
 MOST_PIXELS = 16_000_000
 SMALL_PERCENTILE = 20
 LEAST_CHANGE = 1.2
+SHRUNK_TO = 0.75
 LARGEST_GRAIN = 14
 """Up to this size in photo pixels, sensor noise can pass for a pale insect."""
 CLEAR_MARGIN = 0.2
@@ -48,7 +49,8 @@ def better_scale(
     counted = small_size(found.boxes[found.scores >= settings.min_score])
     clear = small_size(clear_insects(found, settings))
     if counted and counted * scale > high:
-        wanted = math.sqrt(low * high) / counted
+        # Shrink no more than needed: insects in a heap are hard to part when small.
+        wanted = SHRUNK_TO * high / counted
     elif clear and clear * scale < low:
         wanted = math.sqrt(low * high) / clear
     elif clear:

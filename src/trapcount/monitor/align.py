@@ -19,6 +19,7 @@ from trapcount.neighbours import touching_pairs
 
 LEAST_SHARE = 0.5
 """Of the earlier insects in view must be found again."""
+FEWEST_TELLING = 3
 MOST_LUCK = 0.05
 TRIES = {0: 1, 2: 1000}
 """About how many mappings a guess is the best of, by the number of insects it is made from."""
@@ -40,6 +41,9 @@ class Pattern(NamedTuple):
     @property
     def extent(self) -> float:
         return math.sqrt(max(1.0, cv2.contourArea(self.outline.astype(np.float32))))
+
+    def only(self, chosen: Ints) -> Pattern:
+        return Pattern(self.points[chosen], self.sizes[chosen], self.sure[chosen], self.outline)
 
     def mapped(self, matrix: Floats) -> Pattern:
         outline = project(self.outline, matrix)
@@ -91,7 +95,8 @@ def align(old: Pattern, new: Pattern) -> Floats | None:
             best, best_share = matrix, share
         if best_share >= 0.75:
             break
-    return best
+    # One or two insects that are gone prove nothing: they may have been false boxes.
+    return next(_guesses(old, new))[0] if best is None and wanted < FEWEST_TELLING else best
 
 
 def _luck(old: Pattern, new: Pattern, insects: int, found: int) -> float:
@@ -196,15 +201,48 @@ def _refined(old: Pattern, new: Pattern, matrix: Floats) -> Floats:
 
 
 def unbent(old: Pattern, new: Pattern) -> Pattern:
-    """Cards curl, which no homography follows: move each insect as its paired neighbours moved."""
-    for slack in (0.012, 0.008, 0.004):
-        first, second = pair_up(old, new, slack)
-        trusted = np.flatnonzero(old.sure[first] & new.sure[second])
-        if len(trusted) < 12:
+    """Cards curl, which no homography follows: bend ``old`` smoothly onto ``new``.
+
+    Each round fits a polynomial to the pairs so far, which carries the fit a little further into
+    the curled part. Alike sizes and a small miss mark the pairs that are right.
+    """
+    x, y = (np.clip((old.points - new.outline.mean(0)) / new.extent, -1.5, 1.5)).T
+    terms = np.column_stack([x**i * y**j for i in range(5) for j in range(5 - i)])
+    bent = old
+    for slack in (0.004, 0.008, 0.015, 0.025, 0.025, 0.015, 0.008):
+        first, second = pair_up(bent.only(sure := np.flatnonzero(old.sure)), new, slack)
+        first = sure[first]
+        if len(first) < 2 * terms.shape[1]:
             break
-        first, second = (side[trusted[:: 1 + len(trusted) // 400]] for side in (first, second))
-        places = old.points @ [1, 1j]
-        weights = np.exp(-((np.abs(places[:, None] - places[first]) / (0.09 * new.extent)) ** 2))
-        shifts = weights @ (new.points[second] - old.points[first])
-        old = old._replace(points=old.points + shifts / (weights.sum(1, keepdims=True) + 0.3))
-    return old
+        miss = np.hypot(*(new.points[second] - bent.points[first]).T) / new.extent
+        unlike = np.log(new.sizes[second] / old.sizes[first])
+        weighted = (
+            terms[first].T * np.exp(-((unlike / 0.25) ** 2)) / (1 + (miss / (slack + 0.002)) ** 2)
+        )
+        stiffness = 0.003 * np.eye(terms.shape[1])
+        fit = np.linalg.solve(
+            weighted @ terms[first] + stiffness, weighted @ (new.points[second] - old.points[first])
+        )
+        reach = 0.06 * new.extent
+        moved = bent._replace(points=old.points + np.clip(terms @ fit, -reach, reach))
+        settled = np.abs(moved.points - bent.points).max() < 0.001 * new.extent
+        bent = moved
+        if settled:
+            break
+    return bent
+
+
+def same_insects(old: Pattern, new: Pattern) -> dict[int, int]:
+    """For each insect of ``new`` that was there before, its index in the aligned ``old``."""
+    first, second = pair_up(old, new)
+    # One that vanishes beside one that appears has slid, or stands proud of a tilted card.
+    gone = np.setdiff1d(np.flatnonzero(old.sure), first)
+    come = np.setdiff1d(np.flatnonzero(new.sure), second)
+    slid_from, slid_to = pair_up(old.only(gone), new.only(come), 0.02)
+    return dict(
+        zip(
+            [*second.tolist(), *come[slid_to].tolist()],
+            [*first.tolist(), *gone[slid_from].tolist()],
+            strict=True,
+        )
+    )

@@ -14,22 +14,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.boxes import Detections
 from trapcount.choices import DEFAULT_MODEL, Side, TimeSource
 from trapcount.counter import Counter
 from trapcount.detect.model import DETECTOR_FILE, SETTINGS_FILE, Model
 from trapcount.detect.pipeline import SCORE_FLOOR
 from trapcount.detect.result import Result
-from trapcount.errors import PhotoError, StoreError
+from trapcount.errors import PhotoError
 from trapcount.files import digest_of
-from trapcount.folders import find_photos
-from trapcount.labels.dataset import Dataset
-from trapcount.monitor.capture_time import UnknownTime, capture_time, times_in_name
+from trapcount.monitor.capture_time import UnknownTime, capture_time
+from trapcount.monitor.detections import put_boxes
+from trapcount.monitor.layout import Place, photos_under
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import key_of, mark_stale, set_class, set_trap
 from trapcount.photos import Photo
-
-SIDES: tuple[Side, ...] = ("front", "back")
 
 
 class Outcome(NamedTuple):
@@ -88,11 +85,11 @@ class Ingester:
         """Count what is new, has failed before, or was counted by another model."""
         return self.ingest_found(photos_under(paths))
 
-    def ingest_found(self, photos: dict[Path, tuple[str, ...]]) -> Iterator[Outcome]:
+    def ingest_found(self, photos: dict[Path, Place]) -> Iterator[Outcome]:
         pending: dict[str, _Entry] = {}
-        for path, folders in photos.items():
+        for path, place in photos.items():
             try:
-                entry = self._entry(path, folders)
+                entry = self._entry(path, place)
             except (UnknownTime, OSError) as error:
                 yield Outcome(path, "", "failed", getattr(error, "strerror", None) or str(error))
                 continue
@@ -129,15 +126,14 @@ class Ingester:
                 yield outcome
             time.sleep(pause)
 
-    def _entry(self, path: Path, folders: tuple[str, ...]) -> _Entry:
+    def _entry(self, path: Path, place: Place) -> _Entry:
         stamp = _stamp(path)
         known = self.store.run(
             "SELECT digest FROM files WHERE (path, stamp) = (?, ?)", _stored_path(path), stamp
         )
         digest = known[0][0] if known else digest_of(path)
         taken = (self.time or capture_time(path, self.time_from)).isoformat()
-        side = self.side or next((side for side in SIDES if side in map(key_of, folders)), None)
-        trap = self.trap or _trap_among(folders)
+        side, trap = self.side or place.side, self.trap or place.trap
         identity = hashlib.sha256(f"{key_of(trap)}\n{taken}\n{digest}".encode()).hexdigest()[:20]
         return _Entry(identity, path, trap, taken, side, digest, stamp)
 
@@ -191,27 +187,7 @@ class Ingester:
                 "model": self._model["id"],
             }
             store.put("photos", photo)
-            _put_boxes(store, entry.id, result.detections, result.classes, str(self._model["id"]))
-
-
-def photos_under(paths: Sequence[str | Path]) -> dict[Path, tuple[str, ...]]:
-    """Each photo with the names of its folders, from the one that the user named downwards."""
-    found = {}
-    for top in map(Path, paths):
-        folder = top if top.is_dir() else top.parent
-        for photo in find_photos([top]):
-            found[photo] = folder.resolve().parts[-2:] + photo.relative_to(folder).parts[:-1]
-    return found
-
-
-def _trap_among(folders: tuple[str, ...]) -> str:
-    """The innermost folder that is not named for a side or a date."""
-    for name in reversed(folders):
-        dated = times_in_name(name) or (name.isdecimal() and 2005 <= int(name) <= 2100)
-        if dated:
-            return _trap_among(folders[: folders.index(name)] or ("trap",))
-    names = [name for name in folders if key_of(name) not in SIDES] or ["trap"]
-    return os.fsencode(names[-1]).decode(errors="replace")
+            put_boxes(store, entry.id, result.detections, result.classes, str(self._model["id"]))
 
 
 def _unfinished(path: Path) -> bool:
@@ -222,47 +198,3 @@ def _unfinished(path: Path) -> bool:
     except (PhotoError, OSError):
         return True
     return False
-
-
-def _put_boxes(
-    store: Store, photo: str, found: Detections, classes: Sequence[str], model: str | None
-) -> None:
-    store.run("DELETE FROM detections WHERE photo = ?", photo)
-    rows = zip(found.boxes.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True)
-    store.put(
-        "detections",
-        *(
-            {
-                "photo": photo,
-                "number": number,
-                "score": round(score, 5),
-                "class": key_of(classes[class_]),
-                "model": model,
-            }
-            | {
-                name: round(value, 1)
-                for name, value in zip(("x1", "y1", "x2", "y2"), box, strict=True)
-            }
-            for number, (box, score, class_) in enumerate(rows)
-        ),
-    )
-
-
-def correct(store: Store, labels: Dataset) -> int:
-    """Put a person's boxes in place of the model's; no recount will touch these photos again."""
-    with store.writing():
-        for name in labels.classes:
-            set_class(store, name)
-        for photo in labels.photos:
-            rows = store.run("SELECT id, trap FROM photos WHERE digest = ?", digest_of(photo.path))
-            if not rows:
-                raise StoreError(f"{photo.path} is not in the store: ingest it first.")
-            for row in rows:
-                sure = Detections.of(photo.labels.boxes, None, photo.labels.classes)
-                _put_boxes(store, row["id"], sure, labels.classes, None)
-                store.run(
-                    "UPDATE photos SET corrected = 1, status = 'ok', reason = '' WHERE id = ?",
-                    row["id"],
-                )
-                mark_stale(store, row["trap"])
-    return len(labels.photos)

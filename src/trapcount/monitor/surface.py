@@ -10,7 +10,7 @@ import numpy as np
 from trapcount.boxes import Detections, Floats, centres, sizes
 from trapcount.choices import Side
 from trapcount.detect.finder import Region
-from trapcount.monitor.align import Pattern, align, pair_up, project, unbent
+from trapcount.monitor.align import FEWEST_TELLING, Pattern, align, project, same_insects, unbent
 
 RECENT = 3
 """An insect seen in this many latest photos helps to align the next."""
@@ -73,14 +73,20 @@ class Surface:
 
     @property
     def is_bare(self) -> bool:
-        return not self._pattern(RECENT).sure.any()
+        return bool(self._pattern(RECENT).sure.sum() < FEWEST_TELLING)
 
     def _pattern(self, within: float) -> Pattern:
         recent = [i.margin >= 0 and len(self.shots) - i.last_seen <= within for i in self._insects]
         return Pattern(self._places, self._sizes, np.array(recent, bool), self._views[-1])
 
     def alignment(self, shot: Shot) -> Floats | None:
-        return align(self._pattern(RECENT), shot.pattern)
+        old, new = self._pattern(RECENT), shot.pattern
+        if not self.is_bare:
+            return align(old, new)
+        # With hardly any insects, specks and ink that scored under the threshold show the way.
+        marks = np.array([len(self.shots) - i.last_seen <= RECENT for i in self._insects], bool)
+        by_marks = align(old._replace(sure=marks), new)
+        return align(old, new) if by_marks is None else by_marks
 
     def add(self, shot: Shot, matrix: Floats | None = None) -> None:
         now, new = len(self.shots), shot.pattern
@@ -89,7 +95,7 @@ class Surface:
         if matrix is not None:
             old = unbent(self._pattern(np.inf).mapped(matrix), new)
             self._places, self._sizes = old.points, old.sizes
-            known = dict(zip(*(side.tolist() for side in pair_up(old, new)[::-1]), strict=True))
+            known = same_insects(old, new)
             self._views = [project(view, matrix) for view in self._views[-4:]]
             # What a shifted camera sees for the first time is not newly caught.
             watched = np.any([Region(view).holds(new.points) for view in self._views], axis=0) | (
@@ -109,6 +115,8 @@ class Surface:
             insect.margin += scores[index] - shot.threshold
             if insect.caught is None and insect.margin >= 0 and not insect.settled:
                 insect.caught, insect.name = now, shot.names[classes[index]]
+            if insect.margin < 0 and insect.seen <= RECENT and insect.caught:
+                insect.caught = None
             if shot.corrected:
                 insect.name = shot.names[classes[index]]
             insect.settled |= not now and self.open_start

@@ -101,7 +101,7 @@ class Table:
                 for k, v in zip(self.header, cells, strict=False)
                 if k and v.casefold() not in BLANKS
             }
-            if row and not repeated and not cells[0].startswith("# "):
+            if row and not repeated and not cells[0].startswith(("# ", "```")):
                 self.rows.append((line + offset, row))
 
     def error(self, line: int, message: object) -> StoreError:

@@ -4,12 +4,15 @@ One head covers insects of about 6 to 140 px. Larger ones are found by running t
 a smaller copy of the photo, so no training effort goes into heads that few boxes would reach.
 """
 
+import torch
 from torch import Tensor, nn
 
 from trapcount.networks.blocks import ConvBlock, cell_positions, corners, doubled
 from trapcount.networks.mobilenet_v4 import MobileNetV4
 
 STRIDE = 8
+SPECIES_GAIN = 4
+"""Lets the new species branch learn faster than the layers that are only fine-tuned."""
 TYPICAL_SIDE = 24.0
 RARE_LOGIT = -4.6
 """The score that an untrained head starts from: one in a hundred."""
@@ -32,13 +35,23 @@ class TrapNet(nn.Module):
         assert self.output.bias is not None
         nn.init.zeros_(self.output.bias)
         nn.init.constant_(self.output.bias[4:], RARE_LOGIT)
+        # A head that finds insects of any colour is blind to what tells species apart.
+        self.species = ConvBlock(64 + width, 2 * width, 3) if classes > 1 else None
+        self.species_output = nn.Conv2d(2 * width, classes, 1, bias=False) if classes > 1 else None
+        if self.species_output is not None:
+            nn.init.normal_(self.species_output.weight, std=0.01)
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """(batch, 3, height, width) RGB in 0-255 to one raw map with 4 + classes channels."""
         fine, coarse, *deep = self.backbone(images)
         if self.deep is not None:
             coarse = coarse + doubled(self.deep(*deep))
-        return [self.output(self.head(self.fine(fine) + doubled(self.coarse(coarse))))]
+        context = doubled(self.coarse(coarse))
+        raw = self.output(self.head(self.fine(fine) + context))
+        if self.species is not None and self.species_output is not None:
+            votes = self.species_output(self.species(torch.cat([fine, context], 1)))
+            raw = torch.cat([raw[:, :4], raw[:, 4:] + (SPECIES_GAIN * votes).log_softmax(1)], 1)
+        return [raw]
 
     @staticmethod
     def boxes_and_logits(maps: list[Tensor]) -> tuple[Tensor, Tensor]:

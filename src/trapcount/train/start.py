@@ -1,6 +1,5 @@
 """The weights that training starts from."""
 
-import math
 from pathlib import Path
 
 import torch
@@ -47,9 +46,10 @@ def initialise(network: DetectorNetwork, start: str, classes: tuple[str, ...]) -
 
 
 def _carry_classes(tensors: dict[str, Tensor], old: tuple[str, ...], new: tuple[str, ...]) -> None:
-    """Give known classes their own output row, and new ones a share of the old rows' mean."""
+    """Give known classes their own output row, and new ones the old rows' mean."""
+    if old != new:
+        tensors.pop("species_output.weight", None)
     for name in ("output.weight", "output.bias"):
         boxes, scores = tensors[name][:4].float(), tensors[name][4:].float()
-        unknown = scores.mean(0) - (math.log(len(new)) / 2 if name.endswith("bias") else 0)
-        rows = [scores[old.index(class_)] if class_ in old else unknown for class_ in new]
+        rows = [scores[old.index(class_)] if class_ in old else scores.mean(0) for class_ in new]
         tensors[name] = torch.cat([boxes, torch.stack(rows)])
