@@ -10,7 +10,7 @@ from support import DATA, SHARED, needs_photos, run
 
 import trapcount
 from trapcount.boxes import centres, ious
-from trapcount.evaluate.run import evaluate
+from trapcount.evaluate.run import evaluate, evaluate_photos
 from trapcount.labels.read import read_labels
 from trapcount.photos import Photo
 
@@ -91,3 +91,12 @@ def test_a_close_up_finds_the_same_insects(counter):
         before, after = before + len(far), after + len(close)
     assert same / before >= 0.9
     assert after / before <= 1.35
+
+
+def test_the_greenhouse_model_tells_whitefly_from_bugs():
+    dataset = read_labels(DATA / "wageningen")
+    photos = [photo for photo in dataset.photos if photo.path.stem in ("1026", "1237", "1259")]
+    counter = trapcount.Counter("greenhouse", min_score=0.01)
+    assert counter.classes == dataset.classes
+    classes = evaluate_photos(photos, dataset.classes, counter, None, "test").scores.by_class()
+    assert min(figures["map50"] for figures in classes.values()) >= 0.7

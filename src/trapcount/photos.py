@@ -17,6 +17,7 @@ from trapcount.boxes import Pixels, Rect
 from trapcount.errors import PhotoError
 
 MAX_PIXELS = 260_000_000
+STRIP = 64
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "AVIF", "HEIF")
 DRAWN_MARK = b"Boxes drawn by trapcount"
 """The JPEG comment of a drawn copy."""
@@ -25,6 +26,8 @@ pi_heif.register_heif_opener()
 # Pillow's own guard would refuse a 200-megapixel phone photo; MAX_PIXELS is checked in its place.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# Fresh memory for each photo costs a tenth of the whole count; let Pillow reuse its 16 MB blocks.
+Image.core.set_blocks_max(max(8, Image.core.get_blocks_max()))
 
 PhotoSource = str | Path | bytes | Pixels
 """A photo's path, the bytes of its file, or its upright RGB pixels."""
@@ -146,4 +149,10 @@ def _upright_rgb(image: Image.Image, reduction: int) -> Pixels:
         image.load()
         image = image.reduce(rest)
     ImageOps.exif_transpose(image, in_place=True)
-    return np.asarray(image)
+    # In strips: converting it whole goes through two more copies of the photo.
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, STRIP):
+        pixels[top : top + STRIP] = image.crop(
+            (0, top, image.width, min(top + STRIP, image.height))
+        )
+    return pixels
