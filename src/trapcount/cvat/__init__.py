@@ -1,0 +1,1 @@
+"""Annotating in CVAT. `function` and `nuclio` work without the ``cvat`` extra."""

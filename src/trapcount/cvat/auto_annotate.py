@@ -1,0 +1,50 @@
+"""The module for ``cvat-cli task auto-annotate --function-module``."""
+
+import logging
+from pathlib import Path
+
+from PIL import Image
+
+from trapcount.choices import DEFAULT_MODEL
+from trapcount.counter import Counter
+from trapcount.cvat.shapes import Labels, rectangles
+from trapcount.detect.model import Model
+from trapcount.errors import needing
+from trapcount.photos import _upright_rgb
+
+with needing("cvat"):
+    import cvat_sdk.auto_annotation as sdk
+
+
+class Function:
+    """A detection function, as cvat-sdk defines one."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._labels = Labels.of(model.settings.classes)
+        types = self._labels.types
+        self._ids = {name: number for number, name in enumerate(types)}
+        self.spec = sdk.DetectionFunctionSpec(
+            labels=[sdk.label_spec(name, self._ids[name], type=types[name]) for name in types]
+        )
+
+    def detect(
+        self, context: sdk.DetectionFunctionContext, image: Image.Image
+    ) -> list[sdk.DetectionAnnotation]:
+        """A photo that is not counted gets a tag: raising would lose the whole task's boxes."""
+        counter = Counter(self._model, min_score=context.conf_threshold)
+        # The SDK leaves any EXIF rotation unapplied, and CVAT's coordinates are upright.
+        result = counter.count_photo(_upright_rgb(image.copy(), 1))
+        if result.status != "ok":
+            logging.getLogger(__name__).warning(
+                "%r was not counted: %s", context.frame_name, result.reason
+            )
+            return [sdk.tag(self._ids[self._labels.not_counted])]
+        return [
+            sdk.rectangle(self._ids[label], points)
+            for label, points, _ in rectangles(result, self._labels)
+        ]
+
+
+def create(model: str | Path = DEFAULT_MODEL) -> Function:
+    return Function(Model.load(model))
