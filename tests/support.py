@@ -33,6 +33,14 @@ def save(pixels, path, **options):
     return path
 
 
+def small_card(count, seed=0):
+    """A close-up with flies; with the same seed, a higher count only adds to them."""
+    rng, pixels = np.random.default_rng(seed), bare_card(600, 450)
+    for place in rng.permutation(np.mgrid[50:560:55, 50:410:55].reshape(2, -1).T)[:count]:
+        draw_insect(pixels, place + rng.uniform(-12, 12, 2), rng.uniform(20, 32), rng)
+    return pixels
+
+
 def drawn_dataset(folder, photos=6, classes=("fly", "bug"), ids=(7, 3), seed=0):
     """Small cards with four flies and four red bugs each, labelled as COCO."""
     rng = np.random.default_rng(seed)

@@ -66,6 +66,16 @@ def grid(rng: Rng, pixels: Pixels) -> Pixels:
     return inked(pixels, mask, _ink(rng), rng.uniform(0.3, 1))
 
 
+def mesh(rng: Rng, pixels: Pixels) -> Pixels:
+    """A sieve, net or perforated sheet: holes in even rows."""
+    size, pitch = len(pixels), log_uniform(rng, 5, 30)
+    y, x = np.mgrid[:size, :size].astype(np.float32) * np.float32(2 * np.pi / pitch)
+    angles = rng.uniform(0, np.pi) + np.linspace(0, np.pi, rng.integers(2, 4), endpoint=False)
+    waves = np.mean([np.cos(x * np.cos(angle) + y * np.sin(angle)) for angle in angles], 0)
+    mask = np.clip((waves - rng.uniform(-0.2, 0.5)) * 900, 0, 255)
+    return inked(pixels, mask, np.full(3, rng.choice([20.0, 240.0])), rng.uniform(0.2, 0.8))
+
+
 def lettering(rng: Rng, pixels: Pixels) -> Pixels:
     page = Image.new("L", pixels.shape[1::-1])
     for _ in range(rng.integers(1, 4)):
@@ -109,6 +119,20 @@ def holes(rng: Rng, pixels: Pixels) -> Pixels:
         rim = -1 if rng.random() < 0.75 else 2
         cv2.circle(mask, (x + radius, y + radius), radius, 255, rim, cv2.LINE_AA)
     return inked(pixels, _turned(rng, mask), rng.uniform(0, 240) + rng.normal(0, 12, 3))
+
+
+def screws(rng: Rng, pixels: Pixels) -> Pixels:
+    """Screw heads, rivets and eyelets: round, dark and gleaming."""
+    heads, gleams = np.zeros((2, *pixels.shape[:2]), np.uint8)
+    radius = log_uniform(rng, 4, 22)
+    for centre in rng.uniform(0, len(pixels), (rng.integers(1, 4), 2)):
+        cv2.circle(heads, np.int32(centre).tolist(), round(radius), 255, -1, cv2.LINE_AA)
+        for _ in range(rng.integers(1, 4)):
+            axes, start = [round(radius * rng.uniform(0.1, 0.8))] * 2, rng.uniform(0, 360)
+            arc = np.int32(centre).tolist(), axes, 0, start, start + rng.uniform(30, 360)
+            cv2.ellipse(gleams, *arc, int(rng.integers(70, 256)), 1 + int(radius / 7), cv2.LINE_AA)
+    pixels = inked(pixels, heads, rng.uniform(20, 110) + rng.normal(0, 6, 3))
+    return inked(pixels, cv2.blur(gleams, (2, 2)), np.full(3, 250.0))
 
 
 def drops(rng: Rng, pixels: Pixels) -> Pixels:
@@ -214,7 +238,7 @@ def leaf_scrap(rng: Rng, pixels: Pixels, foliage: Pixels) -> Pixels:
 
 THIN = (grid, lettering, handwriting, sparkles) * 2 + (drops, glare, dust)
 """The layers that can go over a real photo without hiding its insects."""
-ALL = (*THIN, holes, sand, fittings)
+ALL = (*THIN, drops, holes, sand, fittings, mesh, screws)
 
 
 def cluttered(rng: Rng, pixels: Pixels, layers: int, kinds: tuple = ALL) -> Pixels:

@@ -1,5 +1,6 @@
-"""What the detector trains on: crops of the four sets, and scenes composed from their insects."""
+"""What the detector trains on: crops of the real sets, and scenes composed from their insects."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from recipes.insect import clutter, sources
 from recipes.insect.beetles import beetle_swarms
 from recipes.insect.crops import Crops
 from recipes.insect.cutouts import cut_out, scattered
+from recipes.insect.moths import drawn_moth
 from trapcount.train.batch import Batch
 from trapcount.train.colour import BLUE, YELLOW, card_colour, photographed, recoloured
 from trapcount.train.loss_trapnet import trapnet_batch
@@ -21,15 +23,21 @@ OVERVIEW = 0.07
 
 
 class InsectScenes:
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, left_out: Collection[str] = ()) -> None:
+        """Nothing of a set that is ``left_out`` is seen: no crop, and no insect cut from it."""
         self.mild = False
         """For the last steps: most real crops are left as the camera saw them."""
         self.spohf = Crops(sources.labelled(data / "spohf" / "train"))
-        self.stickypi = Crops(sources.labelled(data / "stickypi" / "train"))
-        self.tray = Crops(sources.labelled(data / "light-tray" / "train"), 0.5)
+        self.stickypi, self.tray = (
+            Crops([] if name in left_out else sources.labelled(data / name / "train"), finest)
+            for name, finest in (("stickypi", 1.0), ("light-tray", 0.5))
+        )
+        self.liquid = Crops(sources.liquid_traps(data))
         self.greenhouse = Crops([sources.mended(photo) for photo in sources.wageningen(data)])
         self.foliage = Crops(sources.foliage(data))
+        rng = np.random.default_rng(1)
         self.moths = cut_out(self.tray.pyramids, 30, solid=True)
+        self.moths += [drawn_moth(rng) for _ in range(150)]
         self.flies = cut_out(self.spohf.pyramids + self.stickypi.pyramids, 30, solid=False)
         self.dark_flies = cut_out(self.spohf.pyramids, 45, solid=True)
         self.beetles = beetle_swarms(np.random.default_rng(0))
@@ -40,15 +48,17 @@ class InsectScenes:
 
     def scene(self, rng: Rng) -> Patch:
         shares = {
-            self._card: 0.50,
-            self._in_trap_camera: 0.07,
-            self._tray: 0.15,
-            self._greenhouse: 0.07,
-            self._composed: 0.14,
-            self._heap: 0.06,
-            self._leaves: 0.01,
+            self._card: 47,
+            self._in_trap_camera: 7 * bool(self.stickypi.pyramids),
+            self._tray: 14 * bool(self.tray.pyramids),
+            self._greenhouse: 6,
+            self._liquid: 6,
+            self._composed: 14,
+            self._heap: 5,
+            self._leaves: 1,
         }
-        patch = list(shares)[rng.choice(len(shares), p=list(shares.values()))](rng)
+        chances = np.array(list(shares.values())) / sum(shares.values())
+        patch = list(shares)[rng.choice(len(shares), p=chances)](rng)
         if self.mild and rng.random() < 0.65:
             return patch
         return replace(patch, pixels=photographed(rng, patch.pixels))
@@ -87,6 +97,9 @@ class InsectScenes:
         if rng.random() < 0.15:
             patch = replace(patch, pixels=clutter.grid(rng, patch.pixels))
         return self._stocked(rng, patch, 8) if rng.random() < 0.25 else patch
+
+    def _liquid(self, rng: Rng) -> Patch:
+        return self._yellow(rng, self._crop(rng, self.liquid, 0.8))
 
     def _leaves(self, rng: Rng) -> Patch:
         return self.foliage(rng, log_uniform(rng, 0.16, 0.8), SIZE)

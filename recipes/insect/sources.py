@@ -10,9 +10,11 @@ from trapcount.boxes import (
     Detections,
     Floats,
     Pixels,
+    areas,
     as_boxes,
     centres,
     intersections,
+    sides,
 )
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.labels.read import read_labels
@@ -20,6 +22,7 @@ from trapcount.photos import Photo
 
 KEPT_OUT = ("1026", "1237", "1259")
 """Wageningen cards that no bundled model is trained on."""
+INWARDS = np.float32([1, 1, -1, -1])
 FOLIAGE_KEPT_OUT = ("tomato_2", "tomato_6", "tomato_9")
 
 
@@ -46,6 +49,31 @@ def wageningen(data: Path, kept_out: bool = False) -> list[LabelledPhoto]:
     ]
 
 
+def liquid_traps(data: Path) -> list[LabelledPhoto]:
+    """The olive flies, with their roomy boxes shrunk and the other, unlabelled insects ignored."""
+    photos = []
+    for photo in read_labels(data / "olive-fly").with_classes(["dacus"]).part("train"):
+        pixels = Photo(photo.path).decoded()
+        small = cv2.resize(pixels, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
+        ground = cv2.resize(cv2.medianBlur(small, 25), pixels.shape[1::-1])
+        difference = cv2.absdiff(cv2.GaussianBlur(pixels, (0, 0), 2.5), ground).max(2)
+        in_trap = (ground[..., 0] > ground[..., 2].astype(int) + 15) | (ground[..., 0] > 150)
+        blobs = _blobs((difference > 18) & in_trap)
+        blobs = blobs[sides(blobs).min(1) > sides(blobs).max(1) / 5]
+        boxes = photo.labels.boxes + 0.06 * np.tile(sides(photo.labels.boxes), 2) * INWARDS
+        unclaimed = intersections(blobs[:, None], boxes).max(1, initial=0) < 0.7 * areas(blobs)
+        if unclaimed.sum() <= 60:  # the rest are a soup of insects, most of them unlabelled
+            photos.append(replace(photo, labels=Detections.of(boxes), ignored=blobs[unclaimed]))
+    return photos
+
+
+def _blobs(marks: Pixels) -> Floats:
+    joined = cv2.morphologyEx(marks.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    stats = cv2.connectedComponentsWithStats(joined)[2][1:]
+    stats = stats[stats[:, 4] >= 14]
+    return as_boxes(np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]))
+
+
 def card_outline(pixels: Pixels) -> Floats:
     """The convex outline, (n, 2), of the yellow card in a photo with nothing else yellow in it."""
     yellow = cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), (14, 135, 60), (40, 255, 255))
@@ -69,10 +97,7 @@ def mended(photo: LabelledPhoto) -> LabelledPhoto:
     card = cv2.erode(card, np.ones((17, 17), np.uint8))
     sticker = cv2.dilate((ground[..., 2] > 150).astype(np.uint8), np.ones((41, 41), np.uint8))
     marks = (difference > 22).astype(np.uint8) & card & (1 - sticker)
-    joined = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    stats = cv2.connectedComponentsWithStats(joined)[2][1:]
-    stats = stats[stats[:, 4] >= 14]
-    blobs = as_boxes(2 * np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]))
+    blobs = 2 * _blobs(marks)
     boxes = photo.labels.boxes.copy()
     for box in boxes:
         inside = ((centres(blobs) > box[:2]) & (centres(blobs) < box[2:])).all(1)
@@ -81,4 +106,4 @@ def mended(photo: LabelledPhoto) -> LabelledPhoto:
             box[2:] = np.minimum(box[2:], blobs[inside, 2:].max(0) + 7)
     unclaimed = intersections(blobs[:, None], boxes).max(1) == 0
     labels = replace(photo.labels, boxes=boxes)
-    return replace(photo, labels=labels, ignored=blobs[unclaimed] + np.float32([-8, -8, 8, 8]))
+    return replace(photo, labels=labels, ignored=blobs[unclaimed] - 8 * INWARDS)

@@ -50,14 +50,15 @@ def time_chart(
     ticks: Sequence[tuple[float, str]],
     levels: Sequence[tuple[float, str]],
     marks: Sequence[tuple[float, str]],
-    colour: str = COLOURS[0],
+    colour: str,
+    width: int,
 ) -> str:
     """Bars from one time to another with their height, level lines, and marked moments.
 
     The first and last of ``ticks`` are the ends of the axis.
     """
     start, span = ticks[0][0], max(1.0, ticks[-1][0] - ticks[0][0])
-    width, height = 590, 130
+    height = 130
     most = max([bar[2] for bar in bars] + [level for level, _ in levels] + [1.0])
     unit = 10 ** np.floor(np.log10(most))
     most = float(np.ceil(1.05 * most / unit) * unit)
@@ -98,7 +99,7 @@ def time_chart(
             f'<path d="M{x(time)} {top + 3}V{y(0)}" stroke="#555" stroke-dasharray="2"/>',
             text(x(time), top, label, "middle"),
         ]
-    return _svg(parts, LEFT + width + 40, TOP + height + 26)
+    return _svg(parts, LEFT + width + 44, TOP + height + 26)
 
 
 def _svg(parts: Sequence[str], width: int, height: int) -> str:

@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 
-from trapcount.choices import DEFAULT_MODEL, MergeRule, TilingKind
+from trapcount.choices import DEFAULT_MODEL, Device, MergeRule, TilingKind
 from trapcount.detect.model import Model
 from trapcount.detect.pipeline import UnusablePhoto, detect
 from trapcount.detect.result import Result
 from trapcount.detect.settings import Merging, Tiling
-from trapcount.errors import PhotoError, TrapcountError
+from trapcount.errors import PhotoError, TrapcountError, needing
 from trapcount.folders import find_photos
 from trapcount.neighbours import TooCrowded
 from trapcount.photos import Photo, PhotoSource
+from trapcount.workers import in_order
 
 LOWEST_SCORE = 0.001
-MOST_WORKERS = 8
+MOST_WORKERS = 32
 """Each worker holds a photo in memory; further cores go to the network instead."""
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 class Counter:
     """A loaded model, ready to count. Threads may share one.
 
     Every argument after ``model`` defaults to the model's own setting. ``workers`` is the number
-    of photos counted at once, by default one per core.
+    of photos counted at once, by default one per core. With the address of a Dask ``scheduler``,
+    `count_each` counts there.
     """
 
     def __init__(
@@ -45,10 +41,12 @@ class Counter:
         merge: MergeRule | None = None,
         finder: bool = True,
         workers: int | None = None,
+        device: Device = "cpu",
+        scheduler: str | None = None,
     ) -> None:
         if min_score is not None and not 0 <= min_score <= 1:
             raise TrapcountError(f"The lowest score must be between 0 and 1, not {min_score}.")
-        model = model if isinstance(model, Model) else Model.load(model)
+        model = model if isinstance(model, Model) else Model.load(model, device)
         settings = model.settings
         tiling = Tiling.named(tiling) if isinstance(tiling, str) else tiling or settings.tiling
         merging = Merging(rule=merge or settings.merging.rule, overlap=settings.merging.overlap)
@@ -56,15 +54,28 @@ class Counter:
         self.model = replace(model, settings=settings, finder=model.finder if finder else None)
         self.classes = settings.classes
         self.min_score = settings.min_score if min_score is None else max(min_score, LOWEST_SCORE)
+        self.device, self._scheduler = device, scheduler
         self._cores = cv2.getNumberOfCPUs()
         self._workers = workers or min(self._cores, MOST_WORKERS)
 
-    def count_photo(self, photo: PhotoSource) -> Result:
-        """Count one photo, given as a path, a file's bytes or RGB pixels.
+    def count_photo(self, photo: PhotoSource, threads: int | None = None) -> Result:
+        """Count one photo, given as a path, a file's bytes or RGB pixels, on all cores.
 
         A bad photo raises nothing: see the result's ``status`` and ``reason``.
         """
-        return self._count(photo, self._cores)
+        name = photo_name(photo)
+        try:
+            opened = Photo(photo)
+            size = opened.width, opened.height
+            found, regions, warning = detect(
+                opened, self.model, self.min_score, threads or self._cores
+            )
+        except PhotoError as error:
+            return Result(name, "failed", self.classes, str(error))
+        except (UnusablePhoto, TooCrowded) as error:
+            return Result(name, "unusable", self.classes, str(error), size)
+        outlines = tuple(region.outline for region in regions)
+        return Result(name, "ok", self.classes, "", size, found, outlines, warning)
 
     def count_each(
         self, photos: Sequence[PhotoSource], then: Callable[[Result], None] | None = None
@@ -73,28 +84,23 @@ class Counter:
 
         ``then`` is called with each result on the worker's thread, for work such as drawing.
         """
+        if self._scheduler:
+            with needing("cluster"):
+                from trapcount.cluster import count_on
+            return count_on(self._scheduler, self, photos, then)
         workers = max(1, min(self._workers, len(photos)))
 
         def work(photo: PhotoSource) -> Result:
-            result = self._count(photo, max(1, self._cores // workers))
+            result = self.count_photo(photo, max(1, self._cores // workers))
             if then:
                 then(result)
             return result
 
-        return _in_order(work, photos, workers)
+        return in_order(work, photos, workers)
 
-    def _count(self, source: PhotoSource, threads: int) -> Result:
-        name = Path(source).as_posix() if isinstance(source, str | Path) else ""
-        try:
-            photo = Photo(source)
-            size = photo.width, photo.height
-            found, regions = detect(photo, self.model, self.min_score, threads)
-        except PhotoError as error:
-            return Result(name, "failed", self.classes, str(error))
-        except (UnusablePhoto, TooCrowded) as error:
-            return Result(name, "unusable", self.classes, str(error), size)
-        outlines = tuple(region.outline for region in regions)
-        return Result(name, "ok", self.classes, "", size, found, outlines)
+
+def photo_name(photo: PhotoSource) -> str:
+    return Path(photo).as_posix() if isinstance(photo, str | Path) else ""
 
 
 def count(
@@ -102,19 +108,3 @@ def count(
 ) -> list[Result]:
     """Count the named photos, and all photos below the named folders."""
     return list(Counter(model, min_score=min_score).count_each(find_photos(paths)))
-
-
-def _in_order(
-    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int
-) -> Iterator[Outcome]:
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[Outcome]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 4 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

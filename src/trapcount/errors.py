@@ -24,6 +24,18 @@ class StoreError(TrapcountError):
     """The store, or something to be put into it, cannot be used."""
 
 
+class Missing(StoreError):
+    """The store has no such trap or photo."""
+
+
+class Conflict(StoreError):
+    """Somebody else changed it first."""
+
+
+class StoreFault(StoreError):
+    """The store's file is damaged, locked or cannot be written."""
+
+
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
     """Around the imports of an extra: if one is missing, say how to install it."""

@@ -15,7 +15,7 @@ from trapcount.labels.coco import annotation
 from trapcount.photos import Photo, is_drawn_copy
 
 Writer = Callable[[Result], None]
-CSV_COLUMNS = ("photo", "status", "class", "count", "band", "reason")
+CSV_COLUMNS = ("photo", "status", "class", "count", "band", "reason", "warning")
 
 
 def spreadsheet_text(text: str) -> str:
@@ -56,7 +56,17 @@ def csv_writer(path: Path) -> Iterator[Writer]:
         def write(result: Result) -> None:
             for name, count in result.counts.items():
                 amount = None if count is None else band(count)
-                put((result.photo, result.status, name, count, amount, result.reason))
+                put(
+                    (
+                        result.photo,
+                        result.status,
+                        name,
+                        count,
+                        amount,
+                        result.reason,
+                        result.warning,
+                    )
+                )
 
         yield write
 

@@ -1,27 +1,29 @@
-"""Self-contained HTML pages. Every value is escaped unless a template marks it safe."""
+"""HTML pages. Every value is escaped unless a template marks it safe."""
 
 import base64
-import io
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
 
 from trapcount.boxes import Pixels
 from trapcount.files import replacing
+from trapcount.photos import as_jpeg
+
+TEMPLATES = Environment(
+    loader=PackageLoader("trapcount", "."), autoescape=True, undefined=StrictUndefined
+)
+
+
+def rendered(template: str, **values: object) -> bytes:
+    return TEMPLATES.get_template(template).render(values).encode(errors="backslashreplace")
 
 
 def write_page(template: str, path: Path, **values: object) -> Path:
-    pages = Environment(
-        loader=PackageLoader("trapcount", "."), autoescape=True, undefined=StrictUndefined
-    )
     with replacing(path) as draft:
-        draft.write_text(pages.get_template(template).render(values), "utf-8", "backslashreplace")
+        draft.write_bytes(rendered(template, **values))
     return path
 
 
 def embedded(pixels: Pixels) -> str:
     """A picture as the address that an ``<img>`` takes."""
-    stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, "JPEG", quality=85, subsampling=0)
-    return f"data:image/jpeg;base64,{base64.b64encode(stream.getvalue()).decode()}"
+    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(pixels)).decode()}"

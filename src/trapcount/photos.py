@@ -18,7 +18,11 @@ from trapcount.errors import PhotoError
 
 MAX_PIXELS = 260_000_000
 STRIP = 64
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "AVIF", "HEIF")
+SUFFIXES = {
+    "JPEG": ".jpg", "PNG": ".png", "TIFF": ".tif", "WEBP": ".webp", "BMP": ".bmp", "AVIF": ".avif",
+    "HEIF": ".heic",
+}  # fmt: skip
+FORMATS = tuple(SUFFIXES)
 DRAWN_MARK = b"Boxes drawn by trapcount"
 """The JPEG comment of a drawn copy."""
 
@@ -41,6 +45,12 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
+def as_jpeg(pixels: Pixels) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "JPEG", quality=85, subsampling=0)
+    return stream.getvalue()
+
+
 def is_drawn_copy(path: Path) -> bool:
     try:
         with path.open("rb") as stream:
@@ -55,6 +65,8 @@ class Photo:
     def __init__(self, source: PhotoSource) -> None:
         self._pixels: Pixels | None = None
         self._reduction = 1
+        self.suffix = ""
+        """The usual ending of a file of its format, whatever it is named."""
         self.orientation = 1
         """The EXIF orientation, 1 to 8, that turns the stored pixels upright."""
         if isinstance(source, np.ndarray):
@@ -97,12 +109,13 @@ class Photo:
         if self._pixels is None or reduction < self._reduction:
             self._pixels = None
             with self._opened() as image:
-                self._pixels = _upright_rgb(image, reduction)
+                self._pixels = upright_rgb(image, reduction)
             self._reduction = reduction
         return self._pixels
 
     def _read_header(self, image: Image.Image) -> None:
         self.width, self.height = image.size
+        self.suffix = SUFFIXES.get(image.format or "", ".jpg")
         if self.width * self.height > MAX_PIXELS:
             return
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
@@ -134,7 +147,7 @@ def _too_large() -> PhotoError:
     return PhotoError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def _upright_rgb(image: Image.Image, reduction: int) -> Pixels:
+def upright_rgb(image: Image.Image, reduction: int) -> Pixels:
     """Decode at one ``reduction``-th of the size. JPEG does most of that while decoding."""
     full_width = image.width
     drafted = image.draft(
@@ -152,7 +165,7 @@ def _upright_rgb(image: Image.Image, reduction: int) -> Pixels:
     # In strips: converting it whole goes through two more copies of the photo.
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     for top in range(0, image.height, STRIP):
-        pixels[top : top + STRIP] = image.crop(
-            (0, top, image.width, min(top + STRIP, image.height))
+        pixels[top : top + STRIP] = np.asarray(
+            image.crop((0, top, image.width, min(top + STRIP, image.height)))
         )
     return pixels

@@ -34,7 +34,7 @@ def shot(day, seen, shift=0, degrees=0, scores=0.8, side=None):
 def history(shots, events=()):
     """Each photo's card, side and new insects."""
     rows = [
-        (one.time, spell.card, spell.side_of(surface), new.total())
+        (one.time, spell.card, spell.side_of(surface), len(new))
         for spell in spells(shots, events)
         for surface in spell.surfaces
         for one, new in zip(surface.shots, surface.new_by_shot(), strict=True)

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from trapcount.cli import count, evaluate, field, labels, monitor, records, train
+from trapcount.cli import (
+    count,
+    cvat,
+    evaluate,
+    field,
+    ingest,
+    labels,
+    monitor,
+    records,
+    serve,
+    train,
+)
 from trapcount.errors import TrapcountError
 
 app = typer.Typer(
@@ -19,12 +30,14 @@ app = typer.Typer(
 )
 COMMANDS: list[Callable[..., None]] = [
     *(count.count, count.sample, train.train, evaluate.evaluate),
-    *(monitor.ingest, monitor.catches, monitor.alerts, monitor.report, monitor.export),
+    *(serve.serve, ingest.ingest, ingest.recount),
+    *(monitor.catches, monitor.alerts, monitor.report, monitor.export),
     *(records.event, records.tally, records.classes, field.degree_days, field.correlate),
 ]
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(labels.app, name="labels")
+app.add_typer(cvat.app, name="cvat")
 app.add_typer(records.traps_app, name="traps")
 app.add_typer(records.import_app, name="import")
 

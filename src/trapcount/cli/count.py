@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 from trapcount.choices import DEFAULT_MODEL, Padding
-from trapcount.cli.options import MergeOption, MinScoreOption, ModelOption, TilingOption
+from trapcount.cli.options import (
+    DeviceOption,
+    MergeOption,
+    MinScoreOption,
+    ModelOption,
+    SchedulerOption,
+    TilingOption,
+)
 from trapcount.errors import TrapcountError
 
 
@@ -33,6 +40,8 @@ def count(
     workers: Annotated[
         int | None, typer.Option(min=1, help="Photos counted at once. [default: one per core]")
     ] = None,
+    device: DeviceOption = "cpu",
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Count the insects in photos, and in folders of them.
 
@@ -56,6 +65,8 @@ def count(
         merge=merge,
         finder=not whole_frame,
         workers=workers,
+        device=device,
+        scheduler=scheduler,
     )
     photos = find_photos(paths)
     if not photos:
@@ -73,7 +84,7 @@ def count(
                 rows.append((result.photo, None, None, f"{result.status}: {result.reason}"))
                 continue
             classes = ", ".join(f"{name} {n}" for name, n in result.counts.items() if n)
-            note = classes if len(counter.classes) > 1 else ""
+            note = "; ".join(filter(None, [classes * (len(counter.classes) > 1), result.warning]))
             rows.append((result.photo, result.count, band(result.count), note))
             insects, counted = insects + result.count, counted + 1
     print_table(("photo", "count", "band", ""), rows)

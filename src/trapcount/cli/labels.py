@@ -20,11 +20,11 @@ def check(data: DataArgument) -> None:
     Example: trapcount labels check my-labels
     """
     from trapcount.cli.terminal import print_table, printable
+    from trapcount.data import read_data
     from trapcount.labels.check import class_problems, class_summaries, imbalance
-    from trapcount.labels.read import read_labels
     from trapcount.labels.screen import readable
 
-    dataset = readable(read_labels(data, skip_bad=True), skip_bad=True)
+    dataset = readable(read_data(data, skip_bad=True), skip_bad=True)
     background = sum(not len(photo.labels) for photo in dataset.photos)
     boxes = sum(dataset.class_counts().values())
     print(f"{dataset.format.upper()} labels: {boxes} boxes on {len(dataset.photos)} photos.")
@@ -70,9 +70,10 @@ def convert(
     Example: trapcount labels convert my-labels --to coco --out labels.json
     """
     from trapcount.cli.terminal import printable
-    from trapcount.labels.read import read_labels, write_labels
+    from trapcount.data import read_data
+    from trapcount.labels.read import write_labels
 
-    dataset = read_labels(data, skip_bad=skip_bad)
+    dataset = read_data(data, skip_bad=skip_bad)
     write_labels(dataset, to, out)
     for problem in dataset.problems:
         if problem.level != "mended":

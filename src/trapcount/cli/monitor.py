@@ -1,66 +1,13 @@
-"""``trapcount ingest``, ``catches``, ``alerts``, ``report`` and ``export``."""
+"""``trapcount catches``, ``alerts``, ``report`` and ``export``."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from trapcount.choices import DEFAULT_MODEL, Period, Side, TimeSource
-from trapcount.cli.options import STORE, ModelOption, StoreOption
+from trapcount.choices import Period
+from trapcount.cli.options import STORE, StoreOption
 from trapcount.errors import TrapcountError
-
-
-def ingest(
-    paths: Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_FOLDER...", readable=False)],
-    trap: Annotated[
-        str | None, typer.Option(metavar="ID", help="[default: each photo's folder]")
-    ] = None,
-    side: Annotated[Side | None, typer.Option(case_sensitive=False)] = None,
-    store: StoreOption = STORE,
-    watch: Annotated[bool, typer.Option("--watch", help="Keep following the folders.")] = False,
-    model: ModelOption = DEFAULT_MODEL,
-    time: Annotated[
-        str | None, typer.Option(help="When they were taken. [default: EXIF or the name]")
-    ] = None,
-    time_from: Annotated[TimeSource | None, typer.Option(help="Believe only this source.")] = None,
-) -> None:
-    """Count photos into the store. Photos that are there already are passed over.
-
-    The exit status is 1 if any photo could not be counted.
-
-    Example: trapcount ingest photos/north --trap north
-    """
-    from trapcount.cli.terminal import printable, with_progress
-    from trapcount.monitor.catches import all_catches
-    from trapcount.monitor.ingest import Ingester
-    from trapcount.monitor.layout import photos_under
-    from trapcount.monitor.store import Store
-    from trapcount.monitor.tables import typed_time
-
-    photos, taken = photos_under(paths), typed_time(time) if time else None
-    if not photos and not watch:
-        raise TrapcountError(f"No photos in {', '.join(map(str, paths))}.")
-    with Store(store) as opened:
-        ingester = Ingester(opened, model, trap, side, taken, time_from)
-        outcomes = (
-            ingester.watch(paths)
-            if watch
-            else with_progress(ingester.ingest_found(photos), len(photos), "Counting")
-        )
-        statuses = []
-        for outcome in outcomes:
-            statuses.append(outcome.status)
-            if outcome.status != "known":
-                what = (
-                    f"{outcome.status}: {outcome.reason}"
-                    if outcome.reason
-                    else f"{outcome.insects} on {outcome.trap}"
-                )
-                print(printable(f"{outcome.path}: {what}"), flush=True)
-        all_catches(opened)
-    new, known = statuses.count("ok"), statuses.count("known")
-    print(f"Counted: {new}. Already stored: {known}. Not counted: {len(statuses) - new - known}.")
-    raise typer.Exit(int(new + known < len(statuses)))
 
 
 def catches(

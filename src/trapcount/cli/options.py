@@ -5,10 +5,20 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import DEFAULT_STORE, MergeRule, TilingKind
+from trapcount.choices import DEFAULT_STORE, Device, MergeRule, TilingKind
 
 ModelOption = Annotated[
     str, typer.Option(metavar="NAME_OR_PATH", help="A bundled model's name, or a model folder.")
+]
+StoreModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--model", metavar="NAME_OR_PATH", help="Count with this from now on. [default: the last]"
+    ),
+]
+DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="cuda: an NVIDIA GPU.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Count on this Dask cluster.")
 ]
 MinScoreOption = Annotated[
     float | None,
@@ -24,7 +34,7 @@ MergeOption = Annotated[
 ]
 DataArgument = Annotated[
     Path,
-    typer.Argument(metavar="DATA", help="A folder of photos with VOC, YOLO, COCO or CVAT labels."),
+    typer.Argument(metavar="DATA", help="Photos with VOC, YOLO, COCO or CVAT labels, or a store."),
 ]
 ClassesOption = Annotated[
     str | None, typer.Option(metavar="A,B", help="Use only the boxes of these classes.")

@@ -1,7 +1,5 @@
 """What users tell the store: ``traps``, ``classes``, ``event``, ``tally`` and ``import``."""
 
-from datetime import datetime
-from datetime import time as clock_time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,10 +18,6 @@ CsvArgument = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
 
 def _given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _now() -> datetime:
-    return datetime.now().astimezone().replace(microsecond=0)
 
 
 @traps_app.callback(invoke_without_command=True)
@@ -54,6 +48,9 @@ def set_(
         TrapKind | None, typer.Option(help="'emptied' if it is emptied after each photo.")
     ] = None,
     lure: Annotated[str | None, typer.Option(help="The species that its lure attracts.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Alert at this many pests per week; 0 for never.")
+    ] = None,
 ) -> None:
     """Add a trap or change it.
 
@@ -63,13 +60,10 @@ def set_(
     from trapcount.monitor.traps import set_trap
 
     place = _given(site=site, latitude=latitude, longitude=longitude, timezone=timezone)
+    card = _given(card_width=card_width, card_height=card_height, kind=kind, lure=lure)
+    limit = {} if threshold is None else {"threshold": threshold or None}
     with Store(store) as opened:
-        set_trap(
-            opened,
-            name,
-            **place,
-            **_given(card_width=card_width, card_height=card_height, kind=kind, lure=lure),
-        )
+        set_trap(opened, name, **place, **card, **limit)
 
 
 def classes(
@@ -108,10 +102,10 @@ def event(
     Example: trapcount event north card-changed --time "2026-06-01 09:00"
     """
     from trapcount.monitor.store import Store
-    from trapcount.monitor.tables import typed_time
+    from trapcount.monitor.tables import END_OF_DAY, typed_time_or_now
     from trapcount.monitor.traps import forget_event, log_event
 
-    moment = typed_time(time, clock_time(23, 59, 59)) if time else _now()
+    moment = typed_time_or_now(time, END_OF_DAY)
     with Store(store, create=False) as opened:
         if remove:
             forget_event(opened, trap, kind, moment)
@@ -139,10 +133,10 @@ def tally(
     """
     from trapcount.monitor.imports import add_count
     from trapcount.monitor.store import Store
-    from trapcount.monitor.tables import typed_time
+    from trapcount.monitor.tables import typed_time_or_now
 
     with Store(store, create=False) as opened:
-        add_count(opened, trap, typed_time(time) if time else _now(), class_, count, days, on_card)
+        add_count(opened, trap, typed_time_or_now(time), class_, count, days, on_card)
 
 
 @import_app.command("traps")
@@ -185,7 +179,7 @@ def measurements(
 def corrections(data: DataArgument, store: StoreOption = STORE) -> None:
     """Labels that replace the model's boxes on ingested photos, also after a recount."""
     from trapcount.labels.read import read_labels
-    from trapcount.monitor.detections import correct
+    from trapcount.monitor.corrections import correct
     from trapcount.monitor.store import Store
 
     with Store(store, create=False) as opened:

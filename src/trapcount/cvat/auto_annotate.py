@@ -10,7 +10,7 @@ from trapcount.counter import Counter
 from trapcount.cvat.shapes import Labels, rectangles
 from trapcount.detect.model import Model
 from trapcount.errors import needing
-from trapcount.photos import _upright_rgb
+from trapcount.photos import upright_rgb
 
 with needing("cvat"):
     import cvat_sdk.auto_annotation as sdk
@@ -34,7 +34,7 @@ class Function:
         """A photo that is not counted gets a tag: raising would lose the whole task's boxes."""
         counter = Counter(self._model, min_score=context.conf_threshold)
         # The SDK leaves any EXIF rotation unapplied, and CVAT's coordinates are upright.
-        result = counter.count_photo(_upright_rgb(image.copy(), 1))
+        result = counter.count_photo(upright_rgb(image.copy(), 1))
         if result.status != "ok":
             logging.getLogger(__name__).warning(
                 "%r was not counted: %s", context.frame_name, result.reason

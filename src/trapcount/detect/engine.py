@@ -6,14 +6,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+import cv2
+
 from trapcount.boxes import Floats, Pixels
-from trapcount.errors import ModelError
+from trapcount.choices import Device
+from trapcount.errors import ModelError, TrapcountError
 
 # Read once, when the runtime loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()
+
+PROVIDERS: dict[Device, tuple[str, dict[str, str]]] = {
+    "cpu": ("CPUExecutionProvider", {}),
+    # The default would time every algorithm anew for each shape of picture.
+    "cuda": ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}),
+}
+NO_CUDA = (
+    "Counting on a GPU needs an NVIDIA driver and the GPU build of ONNX Runtime: "
+    'pip uninstall onnxruntime, then pip install "onnxruntime-gpu[cuda,cudnn]"'
+)
 
 
 class Network(Protocol):
@@ -22,16 +35,31 @@ class Network(Protocol):
 
 
 class OnnxNetwork:
-    """An ONNX file that takes ``pixels``: (1, height, width, 3) RGB bytes. Threads may share it."""
+    """An ONNX file that takes ``pixels``: (batch, height, width, 3) RGB bytes, or RGBA ones.
 
-    def __init__(self, path: Path, outputs: Sequence[str]) -> None:
-        self._path, self._outputs = path, list(outputs)
+    Threads may share it.
+    """
+
+    def __init__(self, path: Path, outputs: Sequence[str], device: Device = "cpu") -> None:
+        self.path, self._outputs, self._provider = path, list(outputs), PROVIDERS[device]
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
         self._lock = threading.Lock()
+        try:
+            self._graph = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"{path} is missing or damaged: {error.strerror}") from None
+        if self._provider[0] not in onnxruntime.get_available_providers():
+            raise TrapcountError(NO_CUDA)
+        if device == "cuda":
+            onnxruntime.preload_dlls()
         session = self._session(1)
+        # Without a working GPU the runtime takes the CPU and says nothing.
+        if self._provider[0] not in session.get_providers():
+            raise TrapcountError(NO_CUDA)
         shapes = {output.name: output.shape for output in session.get_outputs()}
         if list(shapes) != self._outputs or [i.name for i in session.get_inputs()] != ["pixels"]:
             raise ModelError(f"{path} is an ONNX file, but not one that trapcount exported.")
+        self._takes_alpha = session.get_inputs()[0].shape[-1] == 4
         self.last_width = shapes[self._outputs[-1]][-1]
         noted = session.get_modelmeta().custom_metadata_map
         self.facts = {
@@ -39,8 +67,12 @@ class OnnxNetwork:
         }
 
     def __call__(self, pixels: Pixels, threads: int = 1) -> list[Floats]:
-        outputs = self._session(threads).run(self._outputs, {"pixels": pixels[None]})
-        return [output[0] for output in outputs]
+        if self._takes_alpha:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+        return [output[0] for output in self.run(pixels[None], threads)]
+
+    def run(self, batch: Pixels, threads: int = 1) -> list[Floats]:
+        return list(self._session(threads).run(self._outputs, {"pixels": batch}))
 
     def _session(self, threads: int) -> onnxruntime.InferenceSession:
         with self._lock:
@@ -56,8 +88,7 @@ class OnnxNetwork:
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            graph = self._path.read_bytes()
-            return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(self._graph, options, [self._provider])
         except Exception as error:  # The runtime's errors share no narrower base class.
             cause = str(error).strip().splitlines()[0]
-            raise ModelError(f"{self._path} is missing or damaged: {cause}") from None
+            raise ModelError(f"{self.path} is missing or damaged: {cause}") from None

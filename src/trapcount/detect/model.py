@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from trapcount.choices import DEFAULT_MODEL
+from trapcount.choices import DEFAULT_MODEL, Device
+from trapcount.detect.batching import Batching
 from trapcount.detect.engine import Network, OnnxNetwork
 from trapcount.detect.settings import FORMAT_VERSION, ModelSettings
 from trapcount.errors import ModelError
@@ -16,6 +17,7 @@ from trapcount.errors import ModelError
 BUNDLED = Path(__file__).parents[1] / "models"
 SETTINGS_FILE = "model.json"
 DETECTOR_FILE = "detector.onnx"
+INT8_FILE = "detector.int8.onnx"
 FINDER_FILE = "finder.onnx"
 WEIGHTS_FILE = "detector.safetensors"
 FINDER_WEIGHTS_FILE = "finder.safetensors"
@@ -30,20 +32,22 @@ class Model:
     finder: Network | None
 
     @classmethod
-    def load(cls, name_or_path: str | Path = DEFAULT_MODEL) -> Model:
+    def load(cls, name_or_path: str | Path = DEFAULT_MODEL, device: Device = "cpu") -> Model:
         """Load a bundled model by name, or a model folder. Nothing in it is ever executed."""
         folder = model_folder(name_or_path)
-        return cls.with_settings(folder, read_settings(folder))
+        return cls.with_settings(folder, read_settings(folder), device)
 
     @classmethod
-    def with_settings(cls, folder: Path, settings: ModelSettings) -> Model:
-        detector = OnnxNetwork(folder / DETECTOR_FILE, OUTPUTS["boxes"])
+    def with_settings(cls, folder: Path, settings: ModelSettings, device: Device = "cpu") -> Model:
+        file = INT8_FILE if settings.int8 and device == "cpu" else DETECTOR_FILE
+        detector = OnnxNetwork(folder / file, OUTPUTS["boxes"], device)
         if isinstance(detector.last_width, int) and detector.last_width != len(settings.classes):
             raise ModelError(
                 f"{folder} names {len(settings.classes)} classes, "
                 f"but its network has {detector.last_width}."
             )
-        return cls(folder, settings, detector, finder_network(folder, settings))
+        network: Network = detector if device == "cpu" else Batching(detector.run)
+        return cls(folder, settings, network, finder_network(folder, settings))
 
 
 def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
@@ -53,7 +57,7 @@ def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
 
 
 def model_files(folder: Path) -> list[Path]:
-    names = SETTINGS_FILE, DETECTOR_FILE, WEIGHTS_FILE, FINDER_FILE, FINDER_WEIGHTS_FILE
+    names = SETTINGS_FILE, DETECTOR_FILE, INT8_FILE, WEIGHTS_FILE, FINDER_FILE, FINDER_WEIGHTS_FILE
     return [folder / name for name in names if (folder / name).exists()]
 
 

@@ -8,7 +8,7 @@ from trapcount.detect import finder
 from trapcount.detect.finder import Region
 from trapcount.detect.merge import merge
 from trapcount.detect.model import Model
-from trapcount.detect.quality import exposure_fault, focus_fault, size_fault
+from trapcount.detect.quality import advice, blur, exposure_fault, size_fault
 from trapcount.detect.scale import better_scale, first_scale, needed_closer_look, small_size
 from trapcount.detect.search import LONG_SHOT, Detector, search
 from trapcount.detect.settings import ModelSettings
@@ -27,8 +27,8 @@ class UnusablePhoto(Exception):
 
 def detect(
     photo: Photo, model: Model, min_score: float, threads: int = 1
-) -> tuple[Detections, list[Region]]:
-    """The insects of at least ``min_score`` in upright pixels, and the regions searched."""
+) -> tuple[Detections, list[Region], str]:
+    """The insects of at least ``min_score`` in upright pixels, the regions searched, a warning."""
     settings = model.settings
     detail = math.sqrt(FIRST_DECODE * settings.scaling.pixels / (photo.width * photo.height))
     small = finder.thumbnail(photo.decoded(detail))
@@ -45,10 +45,10 @@ def detect(
         _search_region(photo, region, detector, settings, floor, region.area > regions[0].area / 3)
         for region in regions
     ]
-    found = Detections.join(parts)
+    found = Detections.join([part for part, _ in parts])
     if len(parts) > 1:
         found = merge(found, settings.merging.model_copy(update={"rule": "nms"}), floor)
-    return found[found.scores >= min_score], regions
+    return found[found.scores >= min_score], regions, parts[0][1]
 
 
 def find_regions(
@@ -75,7 +75,7 @@ def _search_region(
     settings: ModelSettings,
     floor: float,
     judge_focus: bool,
-) -> Detections:
+) -> tuple[Detections, str]:
     left, top, right, bottom = region.rect
 
     def look(scale: float) -> tuple[Pixels, Detections]:
@@ -87,8 +87,9 @@ def _search_region(
     scale = first_scale(region.area, settings.scaling)
     pixels, found = look(scale)
     small = small_size(found.boxes[found.scores >= settings.min_score])
-    if judge_focus and (fault := focus_fault(pixels, scale * (small or 0))):
-        raise UnusablePhoto(fault)
+    blurred = blur(pixels, scale * (small or 0)) if judge_focus else 0
+    if blurred > 1:
+        raise UnusablePhoto("the photo is too blurred")
     for _ in range(MOST_LOOKS - 1):
         better = better_scale(scale, found, region.area, settings)
         if better is None:
@@ -97,4 +98,4 @@ def _search_region(
         if better > scale and not needed_closer_look(scale, again, settings):
             break
         scale, found = better, again
-    return found
+    return found, advice(blurred, small, region.area)

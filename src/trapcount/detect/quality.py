@@ -15,6 +15,8 @@ WIDEST_EDGE = 2.0
 INSECT_PER_EDGE = 20
 FAINTEST_EDGE = 0.7
 """In grey levels per pixel. A picture with no stronger edge is bare, not blurred."""
+SLIGHT_BLUR = 0.75
+COARSE_TRAP, COARSE_INSECT = 500_000, 18
 FINE, COARSE = 1.0, 3.0
 BLOCK = 64
 
@@ -33,10 +35,22 @@ def exposure_fault(thumbnail: Pixels) -> str | None:
     return None
 
 
-def focus_fault(pixels: Pixels, small_insect: float) -> str | None:
-    """``small_insect`` is the size of the smaller insects found: large ones bear more blur."""
+def blur(pixels: Pixels, small_insect: float) -> float:
+    """As a share of the most that can be counted.
+
+    ``small_insect`` is the size of the smaller insects found: large ones bear more blur.
+    """
     limit = np.clip(small_insect / INSECT_PER_EDGE, WIDEST_EDGE, 1.5 * WIDEST_EDGE)
-    return "the photo is too blurred" if edge_width(pixels) > limit else None
+    return edge_width(pixels) / float(limit)
+
+
+def advice(blurred: float, small_insect: float | None, area: float) -> str:
+    """How to take a better photo. The insects' size and the trap's area are in photo pixels."""
+    if area < COARSE_TRAP and (small_insect or 0) < COARSE_INSECT:
+        return "taken from too far, so small insects may be missed: fill the frame with the trap"
+    if blurred > SLIGHT_BLUR:
+        return "a little blurred, so small insects may be missed: focus and hold still"
+    return ""
 
 
 def edge_width(pixels: Pixels) -> float:

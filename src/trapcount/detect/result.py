@@ -31,6 +31,8 @@ class Result:
     detections: Detections = field(default_factory=Detections.of)
     regions: tuple[Floats, ...] = ()
     """The (n, 2) outline of each card that was searched, or of the whole frame."""
+    warning: str = ""
+    """Why a better photo would give a better count."""
 
     @property
     def count(self) -> int | None:

@@ -80,6 +80,8 @@ class ModelSettings(Settings):
     uses_finder: bool
     finder_kind: Literal["map", "boxes"] = "map"
     """What the finder gives: a map of the cards, or boxes as in the sticky-trap paper."""
+    int8: bool = False
+    """Whether a CPU counts with the 8-bit copy of the detector."""
     scaling: Scaling = Scaling()
     tiling: Tiling = Tiling()
     merging: Merging = Merging()

@@ -13,8 +13,8 @@ import numpy as np
 from trapcount.boxes import Detections
 from trapcount.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
 from trapcount.counter import Counter
+from trapcount.data import read_data
 from trapcount.detect.engine import OnnxNetwork
-from trapcount.detect.model import DETECTOR_FILE
 from trapcount.detect.result import Result
 from trapcount.errors import LabelError
 from trapcount.evaluate.curves import Curve
@@ -22,7 +22,6 @@ from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.noise import SWEEP
 from trapcount.evaluate.predictions import read_predictions
 from trapcount.labels.dataset import Dataset, LabelledPhoto
-from trapcount.labels.read import read_labels
 from trapcount.labels.tree import PhotoIndex, read_lines
 from trapcount.photos import Photo
 
@@ -83,7 +82,7 @@ def evaluate(
     skip_bad: bool = False,
 ) -> Evaluation:
     """Score a model on labelled photos; the arguments are those of ``trapcount evaluate``."""
-    dataset = read_labels(data, skip_bad=skip_bad)
+    dataset = read_data(data, skip_bad=skip_bad)
     split = split or (
         "test" if dataset.part("test") else "valid" if dataset.part("valid") else None
     )
@@ -137,7 +136,7 @@ def evaluate_photos(
     results = predict(counter, photos)
     facts = {"ms_per_photo": round(1000 * (time.perf_counter() - started) / len(photos), 1)}
     if isinstance(counter.model.detector, OnnxNetwork):
-        megabytes = (counter.model.folder / DETECTOR_FILE).stat().st_size / 1e6
+        megabytes = counter.model.detector.path.stat().st_size / 1e6
         facts |= {**counter.model.detector.facts, "megabytes": round(megabytes, 2)}
     scores = Scores.of(photos, [result.detections for result in results], classes, min_score)
     not_counted = {result.photo: result.reason for result in results if result.status != "ok"}

@@ -31,6 +31,8 @@ class LabelledPhoto:
     split: Split | None = None
     source: Path | None = None
     """The file that holds the labels."""
+    group: str | None = None
+    """The card that it shows, where that is known."""
 
 
 class Problem(NamedTuple):
@@ -46,7 +48,7 @@ class Problem(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Dataset:
     folder: Path
-    format: LabelFormat
+    format: LabelFormat | Literal["store"]
     classes: tuple[str, ...]
     photos: Sequence[LabelledPhoto]
     problems: Sequence[Problem] = ()

@@ -41,6 +41,9 @@ def groups(
 
     if pattern is not None:
         return f"the pattern {pattern}", by(lambda path: _matched(pattern, path))
+    cards = {photo.path: photo.group for photo in photos if photo.group}
+    if len(cards) == len(photos):
+        return "card", by(cards.__getitem__)
     for name, key in GROUPINGS.items():
         if FEWEST_GROUPS <= len(found := by(key)) < len(photos):
             return name, found
@@ -81,7 +84,7 @@ def with_splits(
                 chosen |= {photo.path: split for photo in taken}
         if "valid" not in chosen.values():
             raise LabelError(
-                "Training needs boxes on two or more photos or groups: one to validate on."
+                "Training needs boxes on two or more cards or photos: one to validate on."
             )
     photos = [replace(photo, split=chosen.get(photo.path, "train")) for photo in free]
     return replace(dataset, photos=photos + held_out), how

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 import urllib.request
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from http.client import HTTPException
@@ -11,13 +12,14 @@ from typing import NamedTuple
 
 from trapcount.errors import StoreError
 from trapcount.monitor.catches import DAY, Catch, all_catches
-from trapcount.monitor.rules import Rule, read_rules
+from trapcount.monitor.rules import Rule, read_rules, rules_with_feeds
 from trapcount.monitor.series import Series
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import Trap, all_classes
 
 LEAST_COVER = 0.4
 """Less of a day or week than this is not scaled up to a rate."""
+POST_SECONDS = 15
 Feed = Mapping[Trap, Sequence[Catch]]
 
 
@@ -30,6 +32,9 @@ class Alert(NamedTuple):
     message: str
 
 
+COLUMNS = ", ".join(Alert._fields)
+
+
 class Finding(NamedTuple):
     alert: Alert
     traps: Sequence[Trap]
@@ -39,47 +44,64 @@ class Finding(NamedTuple):
 
 def findings(store: Store) -> list[Finding]:
     """Every alert that the rules give on what is stored, fired or not, oldest first."""
-    catches, classes = all_catches(store), all_classes(store)
+    return findings_of(rules_with_feeds(store, all_catches(store), all_classes(store)))
+
+
+def findings_of(feeds: Sequence[tuple[Rule, Feed]]) -> list[Finding]:
     found: list[Finding] = []
-    for rule in read_rules(store).rule:
+    for rule, feed in feeds:
         check = _thresholds if rule.levels else _full_cards if rule.full_card else _silences
-        found += check(rule, rule.feed(catches, classes))
+        found += check(rule, feed)
     return sorted(found, key=lambda finding: (finding.alert.time, finding.alert.key))
 
 
 def fire(store: Store, show: Callable[[Alert], None], webhook: str | None = None) -> list[Alert]:
     """Show and post the alerts that are new. A failed post is tried again next time."""
     webhook = webhook or read_rules(store).webhook
-    if webhook and not webhook.startswith(("http://", "https://")):
-        raise StoreError("The webhook must start with http:// or https://.")
-    rows = [finding.alert._asdict() | {"unsent": bool(webhook)} for finding in findings(store)]
-    columns = ", ".join(Alert._fields)
+    _record(store, webhook)
     with store.writing():
-        store.put("alerts", *rows, keep=True)
-        new = [
-            Alert(*row)
-            for row in store.run(f"SELECT {columns} FROM alerts WHERE NOT shown ORDER BY time, key")
-        ]
+        rows = store.run(f"SELECT {COLUMNS} FROM alerts WHERE NOT shown ORDER BY time, key")
+        new = [Alert(*row) for row in rows]
         for alert in new:
             show(alert)
         store.run("UPDATE alerts SET shown = 1")
-    while webhook:
-        with store.writing():
-            owed = store.run(
-                f"SELECT {columns} FROM alerts WHERE unsent ORDER BY time, key LIMIT 1"
-            )
-            if not owed:
-                break
-            _post(webhook, Alert(*owed[0]))
-            store.run("UPDATE alerts SET unsent = 0 WHERE key = ?", owed[0]["key"])
+    if webhook:
+        _post_owed(store, webhook)
     return new
 
 
+def post_new(store: Store) -> None:
+    """Only the webhook, if the rules name one: `fire` will still show these alerts."""
+    if webhook := read_rules(store).webhook:
+        _record(store, webhook)
+        _post_owed(store, webhook)
+
+
 def fired(store: Store) -> list[Alert]:
-    return [
-        Alert(*row)
-        for row in store.run(f"SELECT {', '.join(Alert._fields)} FROM alerts ORDER BY time, key")
-    ]
+    return [Alert(*row) for row in store.run(f"SELECT {COLUMNS} FROM alerts ORDER BY time, key")]
+
+
+def _record(store: Store, webhook: str | None) -> None:
+    if webhook and not webhook.startswith(("http://", "https://")):
+        raise StoreError("The webhook must start with http:// or https://.")
+    rows = [finding.alert._asdict() | {"unsent": bool(webhook)} for finding in findings(store)]
+    with store.writing():
+        store.put("alerts", *rows, keep=True)
+
+
+def _post_owed(store: Store, webhook: str) -> None:
+    """Each alert is claimed for a while, so that no other program posts it and none must wait."""
+    while owed := store.run(
+        "UPDATE alerts SET unsent = ? WHERE key = (SELECT key FROM alerts "
+        f"WHERE unsent BETWEEN 1 AND ? ORDER BY time, key LIMIT 1) RETURNING {COLUMNS}",
+        *(int(time.time()) + 4 * POST_SECONDS, time.time()),
+    ):
+        alert, unsent = Alert(*owed[0]), 1
+        try:
+            _post(webhook, alert)
+            unsent = 0
+        finally:
+            store.run("UPDATE alerts SET unsent = ? WHERE key = ?", unsent, alert.key)
 
 
 def _post(webhook: str, alert: Alert) -> None:
@@ -88,7 +110,7 @@ def _post(webhook: str, alert: Alert) -> None:
         request = urllib.request.Request(
             webhook, body.encode(), {"Content-Type": "application/json"}
         )
-        urllib.request.urlopen(request, timeout=15).close()
+        urllib.request.urlopen(request, timeout=POST_SECONDS).close()
     except (OSError, ValueError, HTTPException) as error:
         raise StoreError(f"The webhook failed ({error}); the next run will try again.") from None
 
@@ -171,8 +193,7 @@ def _thresholds(rule: Rule, feed: Feed) -> Iterator[Finding]:
 
 def _message(rule: Rule, value: float, error: float, threshold: float, advice: str) -> str:
     amount = f"{round(value, 2 if value < 10 else 0):g}"
-    if value - error < threshold:
-        amount += f" (expected error {error:.2g}: check the photo)"
+    close = f" (expected error {error:.2g}: check the photo)" * (value - error < threshold)
     span = f"per {rule.per}" if rule.per else f"in {rule.days:g} days"
     runs = f", {rule.in_a_row} times in a row" if rule.in_a_row > 1 else ""
     limit = f"the threshold is {threshold:g}{runs}"
@@ -182,4 +203,4 @@ def _message(rule: Rule, value: float, error: float, threshold: float, advice: s
         for note in (advice.capitalize(), rule.source and f"Source: {rule.source}")
         if note
     )
-    return f"{amount} {rule.class_ or 'pests'}{mean} {span}; {limit}{notes}"
+    return f"{amount} {rule.class_ or 'pests'}{mean} {span}; {limit}{close}{notes}"

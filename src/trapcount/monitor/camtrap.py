@@ -2,7 +2,6 @@
 
 import json
 import mimetypes
-import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +13,8 @@ import numpy as np
 
 from trapcount.errors import StoreError
 from trapcount.files import is_unchanged, replacing
-from trapcount.monitor.catches import Catch, all_catches, photos_of, shot_of
+from trapcount.monitor.catches import Catch, all_catches
+from trapcount.monitor.photos import path_of, photos_of, shot_of
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import InsectClass, Trap, all_classes
 from trapcount.outputs import write_csv
@@ -54,7 +54,7 @@ def export_camtrap(store: Store, folder: Path, title: str, contributor: str) -> 
             tables["deployments"].append(deployment)
             link = {"deploymentID": deployment["deploymentID"]}
             for photo_id in dict.fromkeys(catch.photo for catch in spell if catch.photo):
-                tables["media"].append(link | _media(trap, photos[photo_id], folder))
+                tables["media"].append(link | _media(store, trap, photos[photo_id], folder))
                 tables["observations"] += (
                     link | row for row in _boxes(store, trap, photos[photo_id], classes)
                 )
@@ -96,8 +96,8 @@ def _deployment(trap: Trap, number: int, catches: Sequence[Catch]) -> Row:
     }
 
 
-def _media(trap: Trap, photo: sqlite3.Row, folder: Path) -> Row:
-    source = Path(os.fsdecode(photo["path"]))
+def _media(store: Store, trap: Trap, photo: sqlite3.Row, folder: Path) -> Row:
+    source = path_of(store, photo)
     path = f"media/{photo['id']}{source.suffix.lower()}"
     notes = [photo["reason"]] if photo["reason"] else []
     if is_unchanged(source, photo["digest"]):
@@ -136,7 +136,7 @@ def _boxes(
         return
     common["classificationMethod"] = "human" if shot.corrected else "machine"
     common["classifiedBy"] = "" if shot.corrected else f"trapcount model {photo['model_name']}"
-    found = shot.found[shot.found.scores >= shot.threshold]
+    found = shot.counted
     if not len(found):
         yield common | {"observationType": "blank"}
     shares = np.clip(

@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from trapcount.choices import TimeSource
-from trapcount.errors import PhotoError
+from trapcount.errors import PhotoError, TrapcountError
 from trapcount.photos import Photo
 
 EARLIEST = datetime(2005, 1, 1)
@@ -23,8 +23,16 @@ _NAME_PATTERNS = [
 ]
 
 
-class UnknownTime(Exception):
+class UnknownTime(TrapcountError):
     """A photo's time is missing, impossible or ambiguous."""
+
+    def __init__(self, cause: str, remedy: str = ": give --time") -> None:
+        super().__init__(cause + remedy)
+        self.cause = cause
+
+
+class Undated(UnknownTime):
+    """A photo says nothing of its time."""
 
 
 def _possible(time: datetime) -> bool:
@@ -45,16 +53,19 @@ def times_in_name(name: str) -> set[datetime]:
     return set(filter(_possible, clocked)) or set(filter(_possible, times)) or clocked
 
 
-def time_in_exif(path: Path) -> datetime | None:
+def time_in_exif(file: Path | bytes) -> datetime | None:
     try:
-        stamp, offset = Photo(path).exif_time
+        stamp, offset = Photo(file).exif_time
         return datetime.fromisoformat(stamp.replace(":", "-", 2) + offset)
     except (PhotoError, ValueError):
         return None
 
 
-def capture_time(path: Path, source: TimeSource | None = None) -> datetime:
-    exif = None if source == "name" else time_in_exif(path)
+def capture_time(
+    path: PurePath, source: TimeSource | None = None, content: bytes | None = None
+) -> datetime:
+    """Given the file's ``content``, only the name of ``path`` is used."""
+    exif = None if source == "name" else time_in_exif(Path(path) if content is None else content)
     named = set() if source == "exif" else times_in_name(path.stem)
     stated = [time for time in (exif, *sorted(named)) if time]
     named = set(filter(_possible, named))
@@ -63,15 +74,15 @@ def capture_time(path: Path, source: TimeSource | None = None) -> datetime:
             abs(exif.replace(tzinfo=None) - time) > timedelta(days=1) for time in named
         ):
             raise UnknownTime(
-                f"its EXIF says {exif:%Y-%m-%d} but its name says {min(named):%Y-%m-%d}: "
-                "choose with --time-from"
+                f"its EXIF says {exif:%Y-%m-%d} but its name says {min(named):%Y-%m-%d}",
+                ": choose with --time-from",
             )
         return exif
     if len(named) == 1:
         return named.pop()
     if named:
         days = " or ".join(f"{time:%Y-%m-%d %H:%M}" for time in sorted(named))
-        raise UnknownTime(f"its name could mean {days}: put the year first, or give --time")
+        raise UnknownTime(f"its name could mean {days}", ": put the year first, or give --time")
     if stated:
-        raise UnknownTime(f"it is dated {stated[0]:%Y-%m-%d}, so the clock was wrong: give --time")
-    raise UnknownTime("it has no date in its EXIF or its name: give --time")
+        raise UnknownTime(f"it is dated {stated[0]:%Y-%m-%d}, so the clock was wrong")
+    raise Undated("it has no date in its EXIF or its name")

@@ -28,8 +28,22 @@ class Spell:
         return "back" if is_back else "front"
 
 
-def spells(shots: Sequence[Shot], events: Sequence[tuple[float, EventKind]]) -> list[Spell]:
-    """``shots`` and ``events`` are in order of time. A photo at an event's time comes before it."""
+Followed = dict[tuple[Shot, bool], tuple[Sequence[Shot], list[Surface]]]
+"""For each stretch between events, by its first photo: the photos so far, and their surfaces."""
+
+
+def spells(
+    shots: Sequence[Shot],
+    events: Sequence[tuple[float, EventKind]],
+    followed: Followed | None = None,
+) -> list[Spell]:
+    """``shots`` and ``events`` are in order of time. A photo at an event's time comes before it.
+
+    ``followed`` is brought up to date. Passed again, it spares matching the photos that it has.
+    """
+    followed = {} if followed is None else followed
+    earlier = followed.copy()
+    followed.clear()
     found: list[Spell] = []
     resets = [
         event for event in events if event[1] in ("card-changed", "insects-removed", "same-card")
@@ -41,14 +55,21 @@ def spells(shots: Sequence[Shot], events: Sequence[tuple[float, EventKind]]) -> 
         ]
         card += kind == "card-changed" or not card
         known_start = None if kind == "same-card" else start
-        found += _grouped(_surfaces(stretch, known_start is None), card, known_start)
+        surfaces: list[Surface] = []
+        if stretch:
+            key = stretch[0], known_start is None
+            done, surfaces = earlier.get(key, ([], []))
+            if stretch[: len(done)] != done:
+                done, surfaces = [], []
+            _follow(surfaces, stretch[len(done) :], known_start is None)
+            followed[key] = stretch, surfaces
+        found += _grouped(surfaces, card, known_start)
         card, start, kind = found[-1].card, end, next_kind
     return [spell for spell in found if spell.surfaces]
 
 
-def _surfaces(shots: Sequence[Shot], open_start: bool) -> list[Surface]:
+def _follow(surfaces: list[Surface], shots: Sequence[Shot], open_start: bool) -> None:
     """Each photo continues one of the two surfaces seen last, or begins another."""
-    surfaces: list[Surface] = []
     for shot in shots:
         latest = sorted(surfaces[-4:], key=lambda surface: -surface.shots[-1].time)[:2]
         possible = [s for s in latest if not (s.side and shot.side) or s.side == shot.side]
@@ -63,7 +84,6 @@ def _surfaces(shots: Sequence[Shot], open_start: bool) -> list[Surface]:
         else:
             surfaces.append(Surface(open_start and len(surfaces) < 2))
             surfaces[-1].add(shot)
-    return surfaces
 
 
 def _grouped(surfaces: Sequence[Surface], card: int, start: float | None) -> list[Spell]:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections import Counter
+import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-import cv2
 import numpy as np
 
-from trapcount.boxes import Detections, areas
+from trapcount.boxes import areas
 from trapcount.choices import EventKind
 from trapcount.detect.finder import Region
-from trapcount.monitor.cards import spells
+from trapcount.monitor.cards import Followed, spells
+from trapcount.monitor.photos import photos_of, shot_of
 from trapcount.monitor.store import Store
 from trapcount.monitor.surface import Shot
 from trapcount.monitor.traps import Trap, all_traps, events_of, key_of, trap_named
@@ -23,6 +26,7 @@ from trapcount.monitor.traps import Trap, all_traps, events_of, key_of, trap_nam
 DAY = 86_400
 FULL_SHARE = 0.35
 """A card with this much of it under boxes catches fewer insects, and hides those that it does."""
+REMEMBERED_TRAPS = 200
 Status = Literal["ok", "baseline", "full", "unusable", "failed"]
 
 
@@ -43,6 +47,12 @@ class Catch(NamedTuple):
     """The photo's id; None for a typed count."""
     error: float = 0.0
     """The expected error, as a share of the count."""
+    fresh: bytes = b""
+
+    @property
+    def new_boxes(self) -> list[int]:
+        """The numbers, among the photo's boxes, of the new insects."""
+        return np.frombuffer(self.fresh, "<i4").tolist()
 
     @property
     def days(self) -> float | None:
@@ -53,27 +63,31 @@ class Catch(NamedTuple):
         )
 
 
+COLUMNS = [name.rstrip("_") for name in Catch._fields]
+
+
+@dataclass
+class _Memory:
+    """What a running program has worked out for a trap: its next photo costs only its own time."""
+
+    shots: dict[Any, Shot] = field(default_factory=dict)
+    followed: Followed = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@lru_cache(REMEMBERED_TRAPS)
+def _memory(_store: Path, _trap: str) -> _Memory:
+    return _Memory()
+
+
 def catches_of(store: Store, trap: Trap) -> list[Catch]:
     """In order of time, and up to date with everything stored."""
-    columns = [name.rstrip("_") for name in Catch._fields]
-    if _is_stale(store, trap):
-        with store.writing():
-            if _is_stale(store, trap):
-                catches, starts = _work_out(store, trap_named(store, trap.key))
-                for table in ("catches", "cards"):
-                    store.run(f"DELETE FROM {table} WHERE trap = ?", trap.key)
-                rows = (dict(zip(columns, catch, strict=True)) for catch in catches)
-                store.put(
-                    "catches",
-                    *({"trap": trap.key, "number": n, **row} for n, row in enumerate(rows)),
-                )
-                store.put(
-                    "cards",
-                    *({"trap": trap.key, "number": n, "start": s} for n, s in starts.items()),
-                )
-                store.run("UPDATE traps SET stale = 0 WHERE key = ?", trap.key)
+    if _stale_mark(store, trap):
+        memory = _memory(store.folder, trap.key)
+        with memory.lock:
+            _refresh(store, trap, memory)
     stored = store.run(
-        f"SELECT {', '.join(columns)} FROM catches WHERE trap = ? ORDER BY number", trap.key
+        f"SELECT {', '.join(COLUMNS)} FROM catches WHERE trap = ? ORDER BY number", trap.key
     )
     return [Catch(*row) for row in stored]
 
@@ -82,114 +96,96 @@ def all_catches(store: Store) -> dict[Trap, list[Catch]]:
     return {trap: catches_of(store, trap) for trap in all_traps(store)}
 
 
-def _is_stale(store: Store, trap: Trap) -> bool:
-    return bool(store.run("SELECT stale FROM traps WHERE key = ?", trap.key)[0][0])
+def _stale_mark(store: Store, trap: Trap) -> int:
+    return int(store.run("SELECT stale FROM traps WHERE key = ?", trap.key)[0][0])
 
 
-def photos_of(store: Store, trap: Trap) -> list[sqlite3.Row]:
-    rows = store.run(
-        "SELECT photos.*, models.name AS model_name, classes, min_score, count_error "
-        "FROM photos JOIN models ON model = models.id WHERE trap = ?",
-        trap.key,
-    )
-    return sorted(
-        rows, key=lambda row: (trap.seconds(row["time"]), row["side"] == "back", row["id"])
-    )
+def _refresh(store: Store, trap: Trap, memory: _Memory) -> None:
+    """The store is not locked while photos are matched, so that new ones can come in."""
+    with store.reading():
+        if not (mark := _stale_mark(store, trap)):
+            return
+        trap = trap_named(store, trap.key)
+        photos, events = photos_of(store, trap), [event[:2] for event in events_of(store, trap)]
+        typed = list(_typed(store, trap, events))
+        keys = {
+            (p["id"], p["revision"], p["side"], trap.timezone): p
+            for p in photos
+            if p["status"] == "ok"
+        }
+        shots = {key: memory.shots.get(key) or shot_of(store, trap, p) for key, p in keys.items()}
+    followed, memory.followed = memory.followed, {}  # half-done work must not be remembered
+    catches, starts = _from_photos(trap, photos, list(shots.values()), events, followed)
+    memory.shots, memory.followed = shots, followed
+    catches += typed
+    catches.sort(key=lambda row: (row.time, row.side == "back", row.photo or "", row.class_))
+    with store.writing():
+        if _stale_mark(store, trap):
+            for table in ("catches", "cards"):
+                store.run(f"DELETE FROM {table} WHERE trap = ?", trap.key)
+            store.run_each(
+                f"INSERT INTO catches (trap, number, {', '.join(COLUMNS)}) "
+                f"VALUES (?, ?{', ?' * len(COLUMNS)})",
+                ((trap.key, number, *catch) for number, catch in enumerate(catches)),
+            )
+            store.run_each(
+                "INSERT INTO cards VALUES (?, ?, ?)", ((trap.key, *card) for card in starts.items())
+            )
+            store.run("UPDATE traps SET stale = 0 WHERE (key, stale) = (?, ?)", trap.key, mark)
 
 
-def shot_of(store: Store, trap: Trap, photo: sqlite3.Row) -> Shot:
-    rows = store.run(
-        "SELECT x1, y1, x2, y2, score, class FROM detections WHERE photo = ?", photo["id"]
-    )
-    names = tuple(
-        dict.fromkeys([*map(key_of, json.loads(photo["classes"])), *(row[5] for row in rows)])
-    )
-    found = Detections.of(
-        [row[:4] for row in rows], [row[4] for row in rows], [names.index(row[5]) for row in rows]
-    )
-    corners = [point for outline in json.loads(photo["outlines"]) for point in outline]
-    frame = Region.of((0, 0, photo["width"], photo["height"])).outline
-    outline = cv2.convexHull(np.array(corners, np.float32)).reshape(-1, 2) if corners else frame
-    threshold = float(np.float32(photo["min_score"]))
-    time = trap.seconds(photo["time"])
-    return Shot(
-        photo["id"],
-        time,
-        photo["side"],
-        found,
-        names,
-        threshold,
-        outline.astype(float),
-        photo["corrected"],
-    )
-
-
-def _work_out(store: Store, trap: Trap) -> tuple[list[Catch], dict[int, float | None]]:
-    """The trap's catches, and when each card was put out."""
-    photos, events = photos_of(store, trap), [event[:2] for event in events_of(store, trap)]
-    shots = [shot_of(store, trap, photo) for photo in photos if photo["status"] == "ok"]
-    errors = {
-        photo["id"]: 0.0 if photo["corrected"] else photo["count_error"] or 0.0 for photo in photos
-    }
+def _from_photos(
+    trap: Trap,
+    photos: Sequence[sqlite3.Row],
+    shots: Sequence[Shot],
+    events: Sequence[tuple[float, EventKind]],
+    followed: Followed,
+) -> tuple[list[Catch], dict[int, float | None]]:
+    """The catches, and when each card was put out."""
+    errors = {p["id"]: 0.0 if p["corrected"] else p["count_error"] or 0.0 for p in photos}
     catches = [
-        Catch(
-            trap.seconds(photo["time"]),
-            None,
-            key_of(name),
-            None,
-            None,
-            photo["status"],
-            photo=photo["id"],
-        )
-        for photo in photos
-        if photo["status"] != "ok"
-        for name in json.loads(photo["classes"])
+        Catch(trap.seconds(p["time"]), None, key_of(name), None, None, p["status"], photo=p["id"])
+        for p in photos
+        if p["status"] != "ok"
+        for name in json.loads(p["classes"])
     ]
     starts: dict[int, float | None] = {}
     if trap.kind == "emptied":
-        emptyings = np.sort(
-            [*(trap.seconds(photo["time"]) for photo in photos), *_cleanings(events)]
-        )
+        emptyings = np.sort([*(trap.seconds(p["time"]) for p in photos), *_cleanings(events)])
         for shot in shots:
             earlier = int(np.searchsorted(emptyings, shot.time))
             since = float(emptyings[earlier - 1]) if earlier else None
-            catches += _rows(shot, _on_card(shot), since, errors[shot.id])
-    else:
-        for spell in spells(shots, events):
-            starts.setdefault(spell.card, spell.start)
-            for surface in spell.surfaces:
-                since = spell.start
-                for shot, new in zip(surface.shots, surface.new_by_shot(), strict=True):
-                    rows = _rows(shot, new, since, errors[shot.id])
-                    catches += [
-                        row._replace(card=spell.card, side=spell.side_of(surface)) for row in rows
-                    ]
-                    since = shot.time
-    catches += _typed(store, trap, events)
-    return sorted(
-        catches, key=lambda row: (row.time, row.side == "back", row.photo or "", row.class_)
-    ), starts
+            boxes = np.flatnonzero(shot.found.scores >= shot.threshold).tolist()
+            everything = {box: shot.names[shot.found.classes[box]] for box in boxes}
+            catches += _rows(shot, everything, since, errors[shot.id])
+        return catches, starts
+    for spell in spells(shots, events, followed):
+        starts.setdefault(spell.card, spell.start)
+        for surface in spell.surfaces:
+            since, side = spell.start, spell.side_of(surface)
+            for shot, new in zip(surface.shots, surface.new_by_shot(), strict=True):
+                rows = _rows(shot, new, since, errors[shot.id])
+                catches += [row._replace(card=spell.card, side=side) for row in rows]
+                since = shot.time
+    return catches, starts
 
 
 def _cleanings(events: Sequence[tuple[float, EventKind]]) -> list[float]:
     return [time for time, kind in events if kind in ("card-changed", "insects-removed")]
 
 
-def _on_card(shot: Shot) -> Counter[str]:
-    return Counter(
-        shot.names[index] for index in shot.found.classes[shot.found.scores >= shot.threshold]
+def _rows(shot: Shot, new: dict[int, str], since: float | None, error: float) -> Iterator[Catch]:
+    counted = shot.counted
+    on_card = dict(zip(shot.names, np.bincount(counted.classes).tolist(), strict=False))
+    full = (
+        len(counted) >= 50
+        and areas(counted.boxes).sum() > FULL_SHARE * Region(shot.outline.astype(np.float32)).area
     )
-
-
-def _rows(shot: Shot, new: Counter[str], since: float | None, error: float) -> list[Catch]:
-    covered = areas(shot.found.boxes[shot.found.scores >= shot.threshold]).sum()
-    on_card = _on_card(shot)
-    full = covered > FULL_SHARE * shot.pattern.extent**2 and on_card.total() >= 50
     status: Status = "full" if full else "baseline" if since is None else "ok"
-    return [
-        Catch(shot.time, since, name, on_card[name], new[name], status, photo=shot.id, error=error)
-        for name in dict.fromkeys([*shot.names, *new])
-    ]
+    for name in dict.fromkeys([*shot.names, *new.values()]):
+        fresh = np.array(sorted(box for box in new if new[box] == name), "<i4")
+        head = shot.time, since, name, on_card.get(name, 0), len(fresh), status
+        yield Catch(*head, photo=shot.id, error=error, fresh=fresh.tobytes())
 
 
 def _typed(store: Store, trap: Trap, events: Sequence[tuple[float, EventKind]]) -> Iterator[Catch]:

@@ -18,6 +18,7 @@ TRAP_NUMBERS = {
     "longitude": ("lon", "lng", "long"),
     "card_width": ("width", "card_width_cm"),
     "card_height": ("height", "card_height_cm"),
+    "threshold": (),
 }
 TRAP_TEXTS = {"site": (), "timezone": ("time_zone", "tz"), "kind": ("type",), "lure": ("target",)}
 COUNTS = {

@@ -1,10 +1,7 @@
-"""Counting photos into the store. Each photo is stored whole or not at all."""
+"""Counting photos that lie in folders into the store."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,20 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from trapcount.choices import DEFAULT_MODEL, Side, TimeSource
-from trapcount.counter import Counter
-from trapcount.detect.model import DETECTOR_FILE, SETTINGS_FILE, Model
-from trapcount.detect.pipeline import SCORE_FLOOR
-from trapcount.detect.result import Result
+from trapcount.choices import Device, Side, TimeSource
 from trapcount.errors import PhotoError
-from trapcount.files import digest_of
+from trapcount.files import digest_of, is_unchanged
 from trapcount.monitor.capture_time import UnknownTime, capture_time
-from trapcount.monitor.detections import put_boxes
 from trapcount.monitor.layout import Place, photos_under
+from trapcount.monitor.photos import UPLOADS, path_of, stored_path
+from trapcount.monitor.recorder import Entry, Recorder
 from trapcount.monitor.store import Store
-from trapcount.monitor.traps import key_of, mark_stale, set_class, set_trap
 from trapcount.photos import Photo
 
 
@@ -36,16 +27,7 @@ class Outcome(NamedTuple):
     """``ok``, ``unusable`` or ``failed``; ``known`` if it was in the store already."""
     reason: str = ""
     insects: int | None = None
-
-
-class _Entry(NamedTuple):
-    id: str
-    path: Path
-    trap: str
-    time: str
-    side: Side | None
-    digest: str
-    stamp: str
+    warning: str = ""
 
 
 def _stamp(path: Path) -> str:
@@ -53,57 +35,68 @@ def _stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def _stored_path(path: Path) -> bytes:
-    return os.fsencode(path.resolve())
-
-
 @dataclass
 class Ingester:
     """The arguments are those of ``trapcount ingest``."""
 
     store: Store
-    model: str | Path = DEFAULT_MODEL
+    model: str | Path | None = None
     trap: str | None = None
     side: Side | None = None
     time: datetime | None = None
     time_from: TimeSource | None = None
+    device: Device = "cpu"
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        model = Model.load(self.model)
-        self._threshold = model.settings.min_score
-        self._counter = Counter(model, min_score=min(SCORE_FLOOR, self._threshold))
-        files = "".join(digest_of(model.folder / name) for name in (SETTINGS_FILE, DETECTOR_FILE))
-        self._model = {
-            "id": hashlib.sha256(files.encode()).hexdigest()[:16],
-            "name": model.folder.resolve().name,
-            "classes": json.dumps(model.settings.classes),
-            "min_score": self._threshold,
-            "count_error": model.settings.count_error,
-        }
+        self._recorder = Recorder(self.store, self.model, self.device, self.scheduler)
 
     def ingest(self, paths: Sequence[str | Path]) -> Iterator[Outcome]:
         """Count what is new, has failed before, or was counted by another model."""
         return self.ingest_found(photos_under(paths))
 
     def ingest_found(self, photos: dict[Path, Place]) -> Iterator[Outcome]:
-        pending: dict[str, _Entry] = {}
+        pending: dict[str, Entry] = {}
+        read: list[dict[str, object]] = []
+        uploads = (self.store.folder / UPLOADS).resolve()
         for path, place in photos.items():
+            if path.parent.name == UPLOADS and path.parent.resolve() == uploads:
+                yield Outcome(path, "", "known")
+                continue
             try:
-                entry = self._entry(path, place)
+                taken, digest = (
+                    self.time or capture_time(path, self.time_from),
+                    self._digest(path, read),
+                )
             except (UnknownTime, OSError) as error:
                 yield Outcome(path, "", "failed", getattr(error, "strerror", None) or str(error))
                 continue
-            if entry.id in pending or self._is_known(entry):
+            entry = Entry.of(path, self.trap or place.trap, taken, self.side or place.side, digest)
+            if entry.id in pending or self._recorder.knows(self.store, entry):
                 yield Outcome(path, entry.trap, "known")
             else:
                 pending[entry.id] = entry
-        results = self._counter.count_each([entry.path for entry in pending.values()])
-        for entry, result in zip(pending.values(), results, strict=True):
-            self._save(entry, result)
-            counted = int((result.detections.scores >= self._threshold).sum())
-            yield Outcome(
-                entry.path, entry.trap, result.status, result.reason, result.count and counted
-            )
+        if read:
+            with self.store.writing():
+                self.store.put("files", *read)
+        yield from self._count(list(pending.values()))
+
+    def recount(self) -> Iterator[Outcome]:
+        """Count again each stored photo that another model counted and nobody has corrected."""
+        entries = []
+        for row in self.store.run(
+            "SELECT photos.*, traps.name FROM photos JOIN traps ON trap = key ORDER BY trap, time"
+        ):
+            path = path_of(self.store, row)
+            entry = Entry(row["id"], path, row["name"], row["time"], row["side"], row["digest"])
+            if self._recorder.knows(self.store, entry):
+                yield Outcome(path, entry.trap, "known")
+            elif is_unchanged(path, entry.digest):
+                entries.append(entry)
+            else:
+                reason = "it has been moved or changed; its old count is kept"
+                yield Outcome(path, entry.trap, "failed", reason)
+        yield from self._count(entries)
 
     def watch(self, paths: Sequence[str | Path], pause: float = 2.0) -> Iterator[Outcome]:
         """Follow folders for ever. A file is taken once it has stopped changing.
@@ -126,68 +119,29 @@ class Ingester:
                 yield outcome
             time.sleep(pause)
 
-    def _entry(self, path: Path, place: Place) -> _Entry:
-        stamp = _stamp(path)
+    def _digest(self, path: Path, read: list[dict[str, object]]) -> str:
+        """A file is read only if it is new or has changed, and is then added to ``read``."""
+        place, stamp = stored_path(self.store, path), _stamp(path)
         known = self.store.run(
-            "SELECT digest FROM files WHERE (path, stamp) = (?, ?)", _stored_path(path), stamp
+            "SELECT digest FROM files WHERE (path, stamp) = (?, ?)", place, stamp
         )
-        digest = known[0][0] if known else digest_of(path)
-        taken = (self.time or capture_time(path, self.time_from)).isoformat()
-        side, trap = self.side or place.side, self.trap or place.trap
-        identity = hashlib.sha256(f"{key_of(trap)}\n{taken}\n{digest}".encode()).hexdigest()[:20]
-        return _Entry(identity, path, trap, taken, side, digest, stamp)
+        if known:
+            return str(known[0][0])
+        digest = digest_of(path)
+        read.append({"path": place, "stamp": stamp, "digest": digest})
+        return digest
 
-    def _is_known(self, entry: _Entry) -> bool:
-        """If it is, note where it lies now and any side that is newly given."""
-        rows = self.store.run("SELECT * FROM photos WHERE id = ? AND status != 'failed'", entry.id)
-        if not rows or not (rows[0]["corrected"] or rows[0]["model"] == self._model["id"]):
-            return False
-        [row], path = rows, _stored_path(entry.path)
-        moved = row["path"] != path and not Path(os.fsdecode(row["path"])).exists()
-        if moved or entry.side not in (None, row["side"]):
-            with self.store.writing():
-                values = path if moved else row["path"], entry.side or row["side"], entry.id
-                self.store.run("UPDATE photos SET path = ?, side = ? WHERE id = ?", *values)
-                mark_stale(self.store, row["trap"])
-        return True
-
-    def _save(self, entry: _Entry, result: Result) -> None:
-        store, path = self.store, _stored_path(entry.path)
-        with store.writing():
-            trap = set_trap(store, entry.trap)
-            for name in result.classes:
-                set_class(store, name)
-            store.put("models", self._model, keep=True)
-            store.put("files", {"path": path, "stamp": entry.stamp, "digest": entry.digest})
-            # What this file was before: half-written, or this photo under a wrong time or trap.
-            replaced = store.run(
-                "DELETE FROM photos WHERE path = ? AND id != ? AND NOT corrected "
-                "AND (status = 'failed' OR digest = ?) RETURNING trap",
-                *(path, entry.id, entry.digest),
+    def _count(self, entries: Sequence[Entry]) -> Iterator[Outcome]:
+        if not entries:
+            return
+        results = self._recorder.counter.count_each([entry.path for entry in entries])
+        for entry, result in zip(entries, results, strict=True):
+            self._recorder.save(self.store, entry, result)
+            counted = int((result.detections.scores >= self._recorder.threshold).sum())
+            insects = result.count and counted
+            yield Outcome(
+                entry.path, entry.trap, result.status, result.reason, insects, result.warning
             )
-            for row in replaced:
-                mark_stale(store, row["trap"])
-            old = store.run("SELECT side, corrected, status FROM photos WHERE id = ?", entry.id)
-            if old and (old[0]["corrected"] or result.status == "failed" != old[0]["status"]):
-                return
-            photo = {
-                "id": entry.id,
-                "trap": trap.key,
-                "time": entry.time,
-                "side": entry.side or (old[0]["side"] if old else None),
-                "path": path,
-                "digest": entry.digest,
-                "status": result.status,
-                "reason": result.reason,
-                "width": result.size[0],
-                "height": result.size[1],
-                "outlines": json.dumps(
-                    [np.round(o.astype(float), 1).tolist() for o in result.regions]
-                ),
-                "model": self._model["id"],
-            }
-            store.put("photos", photo)
-            put_boxes(store, entry.id, result.detections, result.classes, str(self._model["id"]))
 
 
 def _unfinished(path: Path) -> bool:

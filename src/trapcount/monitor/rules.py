@@ -17,6 +17,8 @@ from trapcount.monitor.series import PERIOD_DAYS
 from trapcount.monitor.store import HERE, RULES_FILE, Store
 from trapcount.monitor.traps import InsectClass, Trap, key_of
 
+TRAP_THRESHOLD = "Weekly threshold"
+
 
 class Band(Settings):
     at_least: float = Field(gt=0, allow_inf_nan=False)
@@ -99,6 +101,18 @@ class Rule(Settings):
 class Rules(Settings):
     webhook: str | None = None
     rule: tuple[Rule, ...] = ()
+
+
+def rules_with_feeds(
+    store: Store, catches: Mapping[Trap, Sequence[Catch]], classes: Mapping[str, InsectClass]
+) -> list[tuple[Rule, dict[Trap, list[Catch]]]]:
+    """The rules of the file, and one for each trap that has a threshold of its own."""
+    feeds = [(rule, rule.feed(catches, classes)) for rule in read_rules(store).rule]
+    for trap, rows in catches.items():
+        if trap.threshold:
+            rule = Rule(name=TRAP_THRESHOLD, per="week", at_least=trap.threshold)
+            feeds.append((rule, {trap: [r for r in rows if classes[r.class_].role == "pest"]}))
+    return feeds
 
 
 def presets() -> dict[str, dict[str, Any]]:

@@ -1,4 +1,5 @@
 -- Times are ISO 8601 on the trap's wall clock, with an offset only where the source gave one.
+CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE sites (name TEXT PRIMARY KEY);
 CREATE TABLE traps (
     key TEXT PRIMARY KEY,  -- the name, folded so that case and spacing do not matter
@@ -11,7 +12,8 @@ CREATE TABLE traps (
     card_height REAL,
     kind TEXT NOT NULL DEFAULT 'sticky',
     lure TEXT,
-    stale INTEGER NOT NULL DEFAULT 1  -- its cards and catches must be worked out again
+    threshold REAL,  -- pests per week
+    stale INTEGER NOT NULL DEFAULT 1  -- not 0: its catches must be worked out again
 );
 CREATE TABLE classes (
     key TEXT PRIMARY KEY,
@@ -31,18 +33,23 @@ CREATE TABLE photos (
     trap TEXT NOT NULL REFERENCES traps,
     time TEXT NOT NULL,
     side TEXT,  -- as the user gave it
-    path BLOB NOT NULL,
+    path BLOB NOT NULL,  -- relative to the store's folder if it lies there
     digest TEXT NOT NULL,
     status TEXT NOT NULL,
     reason TEXT NOT NULL,
+    warning TEXT NOT NULL,
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
     outlines TEXT NOT NULL,  -- JSON polygons that were searched
     model TEXT NOT NULL REFERENCES models,
-    corrected INTEGER NOT NULL DEFAULT 0
+    corrected INTEGER NOT NULL DEFAULT 0,
+    insects INTEGER,
+    doubt REAL NOT NULL DEFAULT 0,  -- about the share of boxes that score near the threshold
+    revision TEXT NOT NULL DEFAULT ''  -- changes whenever its boxes do
 );
 CREATE INDEX photos_by_trap ON photos (trap, time);
 CREATE INDEX photos_by_path ON photos (path);
+CREATE INDEX photos_by_digest ON photos (digest);
 CREATE TABLE files (  -- spares reading a file that has not changed
     path BLOB PRIMARY KEY,
     stamp TEXT NOT NULL,
@@ -54,7 +61,7 @@ CREATE TABLE detections (
     x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
     score REAL NOT NULL,  -- boxes under the model's threshold are kept for matching
     class TEXT NOT NULL,
-    model TEXT REFERENCES models,  -- NULL for a person's box
+    model TEXT REFERENCES models,  -- NULL for a person's box, which scores 1, or 0 if refused
     PRIMARY KEY (photo, number)
 ) WITHOUT ROWID;
 CREATE TABLE events (
@@ -87,7 +94,7 @@ CREATE TABLE alerts (
     place TEXT NOT NULL,
     message TEXT NOT NULL,
     shown INTEGER NOT NULL DEFAULT 0,
-    unsent INTEGER NOT NULL DEFAULT 0  -- a webhook is still owed
+    unsent INTEGER NOT NULL DEFAULT 0  -- not 0: the webhook is owed, from this time on
 );
 -- Worked out from the tables above.
 CREATE TABLE cards (
@@ -109,5 +116,6 @@ CREATE TABLE catches (
     side TEXT,
     photo TEXT,
     error REAL NOT NULL,
+    fresh BLOB NOT NULL,  -- the numbers of the new insects' boxes, as little-endian int32
     PRIMARY KEY (trap, number)
 );

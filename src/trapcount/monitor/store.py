@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from trapcount.choices import DEFAULT_STORE
-from trapcount.errors import StoreError
+from trapcount.errors import StoreError, StoreFault
 from trapcount.files import replacing
 
 HERE = Path(__file__).parent
@@ -20,7 +20,7 @@ LOCK_SECONDS = 600
 
 
 class Store:
-    """An open store; use it in a ``with`` block. Several processes may have one open."""
+    """An open store; use it in a ``with`` block. Each thread or process opens its own."""
 
     def __init__(self, folder: str | Path = DEFAULT_STORE, create: bool = True) -> None:
         self.folder = Path(folder)
@@ -29,7 +29,9 @@ class Store:
             raise StoreError(f"No store in {self.folder}: 'trapcount ingest' makes one.")
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._explained():
-            self._db = sqlite3.connect(self._path, LOCK_SECONDS, isolation_level=None)
+            self._db = sqlite3.connect(
+                self._path, LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            )
         self._db.row_factory = sqlite3.Row
         self.run("PRAGMA foreign_keys = ON")
         if self._version() != len(MIGRATIONS):
@@ -45,6 +47,12 @@ class Store:
         with self._explained():
             return self._db.execute(statement, values).fetchall()
 
+    def run_each(
+        self, statement: str, rows: Iterable[Sequence[object] | Mapping[str, Any]]
+    ) -> None:
+        with self._explained():
+            self._db.executemany(statement, rows)
+
     def put(self, table: str, *rows: Mapping[str, Any], keep: bool = False) -> None:
         """Insert rows. One with the same key is updated in these columns, or kept if ``keep``."""
         if rows:
@@ -54,16 +62,22 @@ class Store:
                 f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) "
                 f"ON CONFLICT DO {'NOTHING' if keep else f'UPDATE SET {updates}'}"
             )
-            with self._explained():
-                self._db.executemany(statement, rows)
+            self.run_each(statement, rows)
+
+    def writing(self) -> AbstractContextManager[None]:
+        """All of the block is stored, or none. Other writers wait; inner blocks join the outer."""
+        return self._transaction("IMMEDIATE")
+
+    def reading(self) -> AbstractContextManager[None]:
+        """The block sees the store as it was at one moment."""
+        return self._transaction("DEFERRED")
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """All of the block is stored, or none. Other writers wait; inner blocks join the outer."""
+    def _transaction(self, kind: str) -> Iterator[None]:
         if self._db.in_transaction:
             yield
             return
-        self.run("BEGIN IMMEDIATE")
+        self.run(f"BEGIN {kind}")
         with self._explained(), self._db:
             yield
 
@@ -88,5 +102,7 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError as error:
+            raise StoreError(f"{error.object!r} is not valid text.") from None
         except sqlite3.Error as error:
-            raise StoreError(f"{self._path}: {error}.") from error
+            raise StoreFault(f"{self._path}: {error}.") from error

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +33,10 @@ class Shot:
     outline: Floats
     corrected: bool = False
 
+    @cached_property
+    def counted(self) -> Detections:
+        return self.found[self.found.scores >= self.threshold]
+
     @property
     def pattern(self) -> Pattern:
         boxes = self.found.boxes.astype(float)
@@ -52,6 +56,8 @@ class _Insect:
     """The sum, over its sightings, of its score's lead on the threshold."""
     caught: int | None = None
     """The photo in which it counts as new."""
+    box: int = 0
+    """Its number in that photo."""
     name: str = ""
     settled: bool = False
     """It was there before counting began, or a person has ruled on it."""
@@ -114,10 +120,12 @@ class Surface:
             insect.last_seen, insect.seen = now, insect.seen + 1
             insect.margin += scores[index] - shot.threshold
             if insect.caught is None and insect.margin >= 0 and not insect.settled:
-                insect.caught, insect.name = now, shot.names[classes[index]]
+                insect.caught, insect.box, insect.name = now, index, shot.names[classes[index]]
             if insect.margin < 0 and insect.seen <= RECENT and insect.caught:
                 insect.caught = None
-            if shot.corrected:
+            if shot.corrected and not scores[index]:
+                insect.caught, insect.settled, insect.margin = None, True, -1.0
+            elif shot.corrected:
                 insect.name = shot.names[classes[index]]
             insect.settled |= not now and self.open_start
         self.shots.append(shot)
@@ -149,9 +157,10 @@ class Surface:
         self._insects = [self._insects[index] for index in kept]
         self._places, self._sizes = self._places[kept], self._sizes[kept]
 
-    def new_by_shot(self) -> list[Counter[str]]:
-        counts: list[Counter[str]] = [Counter() for _ in self.shots]
+    def new_by_shot(self) -> list[dict[int, str]]:
+        """For each photo, the class of each box that is a new catch."""
+        new: list[dict[int, str]] = [{} for _ in self.shots]
         for insect in self._insects:
             if insect.caught is not None:
-                counts[insect.caught][insect.name] += 1
-        return counts
+                new[insect.caught][insect.box] = insect.name
+        return new

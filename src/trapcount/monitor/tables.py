@@ -14,6 +14,7 @@ from dateutil import parser
 from trapcount.errors import StoreError
 from trapcount.labels.tree import read_lines
 
+END_OF_DAY = time(23, 59, 59)
 BLANKS = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"})  # noqa: RUF001
 
 
@@ -54,6 +55,14 @@ def typed_time(text: str, default: time = time(12)) -> datetime:
             f"{text!r} is {'ambiguous' if meanings else 'not a date'}: write 2026-06-01 14:30."
         )
     return meanings.pop()
+
+
+def typed_time_or_now(text: str | None, default: time = time(12)) -> datetime:
+    return typed_time(text, default) if text else now()
+
+
+def now() -> datetime:
+    return datetime.now().astimezone().replace(microsecond=0)
 
 
 class Table:

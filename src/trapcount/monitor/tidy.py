@@ -1,11 +1,11 @@
 """The store as tidy tables."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from trapcount.choices import Period
 from trapcount.monitor.catches import all_catches
+from trapcount.monitor.photos import path_of
 from trapcount.monitor.series import by_period
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import Trap, all_classes, all_traps, events_of
@@ -23,11 +23,12 @@ def _per_area(trap: Trap, rate: float | None) -> float | None:
     return _round(100 * rate / trap.card_width / trap.card_height) if known else None  # type: ignore[operator]
 
 
-def catch_table(store: Store) -> Table:
-    """A row per photo or typed count, and class."""
+def catch_table(store: Store, with_paths: bool = True) -> Table:
+    """A row per photo or typed count, and class. A photo is named by its path, or else its id."""
     catches, classes = all_catches(store), all_classes(store)
     paths = {
-        row["id"]: os.fsdecode(row["path"]) for row in store.run("SELECT id, path FROM photos")
+        row["id"]: str(path_of(store, row)) if with_paths else row["id"]
+        for row in store.run("SELECT id, path FROM photos")
     }
     header = "trap time class on_card new status days per_day per_day_100cm2 role card side photo"
     rows = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime, tzinfo
+from textwrap import shorten
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -10,9 +11,11 @@ from pydantic import Field, field_validator
 
 from trapcount.choices import EventKind, Role, TrapKind
 from trapcount.detect.settings import Settings, validated
-from trapcount.errors import StoreError
+from trapcount.errors import Missing, StoreError
 from trapcount.labels.dataset import class_name
 from trapcount.monitor.store import Store
+
+LONGEST_NAME = 200
 
 
 def key_of(name: str) -> str:
@@ -21,17 +24,19 @@ def key_of(name: str) -> str:
 
 
 class Trap(Settings):
-    key: str = Field(min_length=1)
+    key: str = Field(min_length=1, max_length=LONGEST_NAME)
     name: str
     site: str | None = None
     latitude: float | None = Field(default=None, ge=-90, le=90)
     longitude: float | None = Field(default=None, ge=-180, le=180)
     timezone: str | None = None
-    card_width: float | None = Field(default=None, gt=0)
-    card_height: float | None = Field(default=None, gt=0)
+    card_width: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    card_height: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     kind: TrapKind = "sticky"
     lure: str | None = None
     """The species that the trap's lure attracts."""
+    threshold: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """The pests per week at which it raises an alert."""
 
     @field_validator("timezone")
     @classmethod
@@ -67,7 +72,7 @@ class Trap(Settings):
 
 
 class InsectClass(Settings):
-    key: str = Field(min_length=1)
+    key: str = Field(min_length=1, max_length=LONGEST_NAME)
     name: str
     scientific_name: str | None = None
     role: Role = "pest"
@@ -83,15 +88,15 @@ def trap_named(store: Store, name: str) -> Trap:
         f"SELECT {', '.join(Trap.model_fields)} FROM traps WHERE key = ?", key_of(name)
     )
     if not rows:
-        known = ", ".join(trap.name for trap in all_traps(store)) or "none"
-        raise StoreError(
-            f"No trap {name!r}; the store has: {known}. 'trapcount traps set' adds one."
-        )
+        known = shorten(", ".join(trap.name for trap in all_traps(store)), 200) or "none"
+        raise Missing(f"No trap {name!r}; the store has: {known}. 'trapcount traps set' adds one.")
     return Trap(**rows[0])
 
 
 def set_trap(store: Store, name: str, **fields: Any) -> Trap:
     """Add a trap, or change the given fields of one."""
+    if not key_of(name):
+        raise StoreError("A trap needs a name.")
     with store.writing():
         known = store.run("SELECT 1 FROM traps WHERE key = ?", key_of(name))
         old = (
@@ -104,7 +109,8 @@ def set_trap(store: Store, name: str, **fields: Any) -> Trap:
         trap = validated(
             Trap, old | {k: v or None if isinstance(v, str) else v for k, v in fields.items()}
         )
-        store.put("traps", trap.model_dump() | {"stale": 1})
+        store.put("traps", trap.model_dump())
+        mark_stale(store, trap.key)
     return trap
 
 
@@ -124,6 +130,8 @@ def all_classes(store: Store) -> dict[str, InsectClass]:
 
 def set_class(store: Store, name: str, **fields: Any) -> InsectClass:
     """Add a class, or change the given fields of one."""
+    if not key_of(name):
+        raise StoreError("A class needs a name.")
     with store.writing():
         old = store.run("SELECT * FROM classes WHERE key = ?", key_of(name))
         new = {"key": key_of(name), "name": class_name(name)}
@@ -141,12 +149,15 @@ def log_event(store: Store, trap: str, kind: EventKind, time: datetime, note: st
 
 def forget_event(store: Store, trap: str, kind: EventKind, time: datetime) -> None:
     with store.writing():
-        row = trap_named(store, trap).key, time.isoformat(), kind
-        if not store.run(
-            "DELETE FROM events WHERE (trap, time, kind) = (?, ?, ?) RETURNING 1", *row
-        ):
-            raise StoreError(f"{trap} has no {kind} event at {time.isoformat()}.")
-        mark_stale(store, row[0])
+        known = trap_named(store, trap)
+        logged = store.run(
+            "SELECT rowid, time FROM events WHERE (trap, kind) = (?, ?)", known.key, kind
+        )
+        rows = [(row,) for row, at in logged if known.seconds(at) == known.seconds(time)]
+        if not rows:
+            raise Missing(f"{trap} has no {kind} event at {time.isoformat()}.")
+        store.run_each("DELETE FROM events WHERE rowid = ?", rows)
+        mark_stale(store, known.key)
 
 
 def events_of(store: Store, trap: Trap) -> list[tuple[float, EventKind, str]]:
@@ -155,4 +166,5 @@ def events_of(store: Store, trap: Trap) -> list[tuple[float, EventKind, str]]:
 
 
 def mark_stale(store: Store, key: str) -> None:
-    store.run("UPDATE traps SET stale = 1 WHERE key = ?", key)
+    """With a new mark each time, so that work begun before this change does not clear it."""
+    store.run("UPDATE traps SET stale = random() | 1 WHERE key = ?", key)

@@ -36,7 +36,7 @@ def export_detector(network: nn.Module, folder: Path, crop: int = 256) -> None:
 
 def export_boxes(network: nn.Module, path: Path, crop: int) -> None:
     rows, columns = torch.export.Dim("rows", max=256), torch.export.Dim("columns", max=256)
-    free_sides = {1: ALIGNMENT * rows, 2: ALIGNMENT * columns}
+    free_sides = {0: torch.export.Dim("batch"), 1: ALIGNMENT * rows, 2: ALIGNMENT * columns}
     _export(network, path, model.OUTPUTS["boxes"], (crop, crop + ALIGNMENT), free_sides)
 
 
@@ -77,7 +77,7 @@ def _export(
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             deployed,
-            (torch.zeros(1, *size, 3, dtype=torch.uint8),),
+            (torch.zeros(2 if free_sides else 1, *size, 3, dtype=torch.uint8),),
             input_names=["pixels"],
             output_names=outputs,
             dynamic_shapes={"pixels": free_sides},

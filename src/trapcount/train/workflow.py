@@ -15,6 +15,7 @@ from torch import nn
 
 from trapcount.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
 from trapcount.counter import Counter
+from trapcount.data import read_data
 from trapcount.detect.finder import Region
 from trapcount.detect.model import FINDER_FILE, Model, finder_network, model_files
 from trapcount.detect.settings import ModelSettings, validated
@@ -24,7 +25,6 @@ from trapcount.evaluate.report import curve_charts, write_report
 from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos, predict
 from trapcount.labels.check import class_problems
 from trapcount.labels.dataset import Dataset, LabelledPhoto
-from trapcount.labels.read import read_labels
 from trapcount.labels.screen import readable
 from trapcount.labels.split import with_splits
 from trapcount.train import finder, run
@@ -113,7 +113,7 @@ class _Training:
         return evaluation
 
     def _read(self, data: Path) -> Dataset:
-        dataset = readable(read_labels(data, skip_bad=self.job.skip_bad), self.job.skip_bad)
+        dataset = readable(read_data(data, skip_bad=self.job.skip_bad), self.job.skip_bad)
         recipe = self.job.recipe
         shares: dict[Split, float] = {"valid": recipe.valid_share, "test": recipe.test_share}
         dataset, how = with_splits(dataset, shares, self.job.seed, self.job.group)

@@ -1,0 +1,106 @@
+"""Counting on a Dask cluster. Model and photos travel to the workers, which need no shared disk."""
+
+from __future__ import annotations
+
+import hashlib
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from distributed import Client, KilledWorker
+
+from trapcount.choices import Device
+from trapcount.counter import Counter, photo_name
+from trapcount.detect.model import Model, model_files
+from trapcount.detect.result import Result
+from trapcount.detect.settings import ModelSettings
+from trapcount.errors import TrapcountError
+from trapcount.photos import PhotoSource
+from trapcount.workers import in_order
+
+CONNECT_SECONDS, WORKER_SECONDS = 10, 120
+MOST_IN_FLIGHT = 128
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Kit:
+    """All that a worker needs to make the same counter."""
+
+    key: str
+    settings: ModelSettings = field(compare=False)
+    networks: dict[str, bytes] = field(compare=False)
+    min_score: float = field(compare=False)
+    device: Device = field(compare=False)
+
+
+def _kit(counter: Counter) -> _Kit:
+    model = counter.model
+    settings = model.settings.model_copy(update={"uses_finder": model.finder is not None})
+    networks = {f.name: f.read_bytes() for f in model_files(model.folder) if f.suffix == ".onnx"}
+    stated = f"{settings.model_dump_json()} {counter.min_score} {counter.device}".encode()
+    key = hashlib.sha256(b"".join([stated, *networks.values()])).hexdigest()
+    return _Kit(key, settings, networks, counter.min_score, counter.device)
+
+
+@lru_cache(4)
+def _counter(kit: _Kit) -> Counter:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in kit.networks.items():
+            Path(folder, name).write_bytes(content)
+        model = Model.with_settings(Path(folder), kit.settings, kit.device)
+    return Counter(model, min_score=kit.min_score)
+
+
+def _itself(kit: _Kit) -> _Kit:
+    return kit
+
+
+def _count(kit: _Kit, photo: PhotoSource) -> Result:
+    with _opening:
+        counter = _counter(kit)
+    return counter.count_photo(photo, threads=1)
+
+
+def count_on(
+    scheduler: str,
+    counter: Counter,
+    photos: Sequence[PhotoSource],
+    then: Callable[[Result], None] | None,
+) -> Iterator[Result]:
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TrapcountError(f"No Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, WORKER_SECONDS)
+        except TimeoutError:
+            raise TrapcountError(f"The Dask scheduler at {scheduler} has no workers.") from None
+        # A task, unlike scattered data, is made again when the worker that held it dies.
+        kit = client.submit(_itself, _kit(counter), pure=False)
+
+        def work(photo: PhotoSource) -> Result:
+            name = photo_name(photo)
+            try:
+                content = Path(photo).read_bytes() if isinstance(photo, str | Path) else photo
+            except OSError as error:
+                return Result(name, "failed", counter.classes, error.strerror or str(error))
+            try:
+                result = client.submit(_count, kit, content, pure=False).result()
+            except KilledWorker:
+                return Result(name, "failed", counter.classes, "every worker that took it died")
+            except TrapcountError:
+                raise
+            except Exception as error:
+                raise TrapcountError(f"The Dask cluster failed: {error!r}") from None
+            result = replace(result, photo=name)
+            if then:
+                then(result)
+            return result
+
+        threads = sum(client.nthreads().values())
+        yield from in_order(work, photos, min(MOST_IN_FLIGHT, 2 * threads + 2))

@@ -1,0 +1,67 @@
+"""The application: its routes, and the answer to each kind of error."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from trapcount.errors import Conflict, Missing, StoreFault, TrapcountError
+from trapcount.web import api_photos, api_season, views
+from trapcount.web.guard import LARGEST_PHOTO, Guard
+from trapcount.web.service import Service
+
+STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, StoreFault: 507, OSError: 507}
+DESCRIPTION = (
+    f"Photos may have up to {LARGEST_PHOTO // 10**6} MB. An error is JSON with its cause in "
+    "'detail'. After a 503, nothing was stored: send it again. If the server has a token, send "
+    "the header 'Authorization: Bearer TOKEN'."
+)
+
+
+def create_app(service: Service, token: str | None, host: str) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        threading.Thread(target=service.post_alerts, daemon=True).start()
+        yield
+        service.closing.set()
+        service.changed.set()
+
+    app = FastAPI(
+        title="trapcount",
+        version=version("trapcount"),
+        description=DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        exception_handlers=dict.fromkeys(
+            (TrapcountError, OSError, RequestValidationError), _answer
+        ),
+    )
+    app.state.service = service
+    for router in (api_photos.router, api_season.router, views.router):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(Guard, token=token, host=host)
+    return app
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    status = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 422)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        message = f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}."
+    elif isinstance(error, OSError):
+        message = f"Nothing was stored: {error.strerror}."
+    else:
+        message = str(error)
+    message = message.encode(errors="backslashreplace").decode()
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"detail": message}, status)
+    return views.page("error", status, message=message)

@@ -1,0 +1,68 @@
+"""Listening, and telling the user where."""
+
+import ipaddress
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import segno
+import uvicorn
+
+from trapcount.choices import Device
+from trapcount.errors import TrapcountError
+from trapcount.web.app import create_app
+from trapcount.web.guard import token_of
+from trapcount.web.service import Service
+
+VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet", "bridge")
+
+
+def run(
+    store: Path, host: str, port: int, with_token: bool, model: str | None, device: Device
+) -> None:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise TrapcountError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port or --host."
+        ) from None
+    with listener:
+        bound, port = listener.getsockname()[:2]
+        place = ipaddress.ip_address(bound)
+        names = _network_addresses() if place.is_unspecified else [host]
+        addresses = [f"http://{f'[{name}]' if ':' in name else name}:{port}" for name in names]
+        service = Service(store, model, device, addresses[0])
+        token = token_of(store) if with_token or not place.is_loopback else None
+        _announce(addresses, token)
+        # An access log would keep the token.
+        config = uvicorn.Config(
+            create_app(service, token, host), log_level="warning", access_log=False, ws="none"
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _network_addresses() -> list[str]:
+    """This computer's addresses, those that a phone is likeliest to reach first."""
+    found = [
+        (name.lower().startswith(VIRTUAL), not entry.address.startswith("192.168."), entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
+    ]
+    return [address for *_, address in sorted(found)] or ["127.0.0.1"]
+
+
+def _announce(addresses: list[str], token: str | None) -> None:
+    if token is None:
+        print(f"Open {addresses[0]}/\nFor phones on your network, serve with --host 0.0.0.0.")
+    else:
+        links = [f"{address}/?token={token}" for address in addresses]
+        segno.make_qr(links[0]).terminal(compact=sys.stdout.encoding.lower() == "utf-8")
+        print("Scan this with a phone, or open", "\nor ".join(links))
+        print("Whoever has the link can see and change the store.")
+    print("Ctrl-C stops the server.", flush=True)
