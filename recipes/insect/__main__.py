@@ -1,15 +1,20 @@
 """Make the default model: ``python -m recipes.insect DATA``. Run it again to resume."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
+import torch
 import typer
 
 from recipes.insect import sources
 from recipes.insect.crops import Crops
 from recipes.insect.cutouts import cut_out
-from recipes.insect.insect_scenes import InsectScenes
+from recipes.insect.insect_scenes import SIZE, InsectScenes
+from recipes.insect.slimming import slimmed
 from recipes.insect.trap_scenes import TrapScenes
+from recipes.insect.twins import twin_batch, twin_loss
 from trapcount import Counter
 from trapcount.detect.model import BUNDLED
 from trapcount.detect.settings import Merging, ModelSettings
@@ -22,6 +27,7 @@ from trapcount.train.loop import Schedule, fit
 from trapcount.train.loss_finder import finder_loss
 from trapcount.train.loss_trapnet import trapnet_loss
 from trapcount.train.progress import showing
+from trapcount.train.quantise import write_int8
 from trapcount.train.settings import Optimiser
 
 SPLIT_SETS = ("spohf", "stickypi", "light-tray")
@@ -43,34 +49,41 @@ def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
     export_finder(_fit(network, scenes.batch, finder_loss, steps, work / "finder.safetensors"), out)
 
 
-def train_detector(data: Path, out: Path, work: Path, steps: int) -> None:
-    network, scenes = TrapNet(classes=1), InsectScenes(data)
+def train_detector(
+    data: Path, out: Path, work: Path, steps: int, twin_steps: int, left_out
+) -> None:
+    network, scenes = TrapNet(classes=1), InsectScenes(data, left_out)
     network.backbone.load_imagenet()
     network = _fit(network, scenes.batch, trapnet_loss, steps, work / "detector.safetensors")
-    scenes.mild, checkpoint = True, work / "mild.safetensors"
-    network.requires_grad_(True)
-    export_detector(
-        _fit(network, scenes.batch, trapnet_loss, steps // 12, checkpoint, 3e-4, 1), out
-    )
+    scenes.mild, rng = True, np.random.default_rng(0)
+    pictures = np.stack([scenes.scene(rng).pixels for _ in range(256)])
+    if twin_steps:
+        network = slimmed(network, torch.from_numpy(pictures[:96]).permute(0, 3, 1, 2).float())
+        batch, checkpoint = partial(twin_batch, scenes=scenes), work / "twins.safetensors"
+        network = _fit(network, batch, twin_loss, twin_steps, checkpoint, 7e-4, 2)
+    export_detector(network, out)
+    write_int8(out, pictures.reshape(-1, 4 * SIZE, SIZE, 3))
 
 
-def choose_threshold(data: Path, out: Path) -> None:
+def choose_threshold(data: Path, out: Path, left_out) -> None:
     """Store the threshold with the best F1 over all validation photos."""
+    sets = [name for name in SPLIT_SETS if name not in left_out]
     origin = {
         "network": "trapnet",
         "recipe": "python -m recipes.insect DATA",
         "started_from": IMAGENET_WEIGHTS,
-        "trained_on": [*SPLIT_SETS, "wageningen"],
+        "trained_on": [*sets, "wageningen", "olive-fly"],
     }
     settings = ModelSettings(
         classes=("insect",),
         min_score=0.45,
-        uses_finder=True,
+        uses_finder=not left_out,  # the finder has seen every set
+        int8=True,
         merging=Merging(overlap=0.45),
         origin=origin,
     )
     write_settings(settings, out)
-    photos = [photo for name in SPLIT_SETS for photo in sources.labelled(data / name / "valid")]
+    photos = [photo for name in sets for photo in sources.labelled(data / name / "valid")]
     results = Counter(out, min_score=0.05).count_each([photo.path for photo in photos])
     scores = Scores.of(photos, [result.detections for result in results], settings.classes)
     best = scores.min_score
@@ -88,14 +101,19 @@ def main(
     only: Literal["finder", "detector", "threshold"] | None = None,
     finder_steps: int = 7000,
     detector_steps: int = 30000,
+    twin_steps: int = 8500,
+    leave_out: Annotated[
+        list[str] | None, typer.Option(help="stickypi or light-tray: to measure generality.")
+    ] = None,
 ) -> None:
     """Train the trap finder and the detector, then choose the threshold."""
-    if only in (None, "finder"):
+    left_out = leave_out or []
+    if only in (None, "finder") and not left_out:
         train_finder(data, out, work, finder_steps)
     if only in (None, "detector"):
-        train_detector(data, out, work, detector_steps)
+        train_detector(data, out, work, detector_steps, twin_steps, left_out)
     if only in (None, "threshold"):
-        choose_threshold(data, out)
+        choose_threshold(data, out, left_out)
 
 
 if __name__ == "__main__":

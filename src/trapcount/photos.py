@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pi_heif
+import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from trapcount.boxes import Pixels, Rect
@@ -25,13 +27,19 @@ SUFFIXES = {
 FORMATS = tuple(SUFFIXES)
 DRAWN_MARK = b"Boxes drawn by trapcount"
 """The JPEG comment of a drawn copy."""
+_mirror, _invert, _reverse = (partial(cv2.flip, flipCode=code) for code in (1, 0, -1))
+_right = partial(cv2.rotate, rotateCode=cv2.ROTATE_90_CLOCKWISE)
+_left = partial(cv2.rotate, rotateCode=cv2.ROTATE_90_COUNTERCLOCKWISE)
+UPRIGHT: dict[int, list[Callable[[Pixels], Pixels]]] = {
+    1: [], 2: [_mirror], 3: [_reverse], 4: [_invert],
+    5: [_right, _mirror], 6: [_right], 7: [_left, _mirror], 8: [_left],
+}  # fmt: skip
+"""What each EXIF orientation asks for."""
 
 pi_heif.register_heif_opener()
 # Pillow's own guard would refuse a 200-megapixel phone photo; MAX_PIXELS is checked in its place.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-# Fresh memory for each photo costs a tenth of the whole count; let Pillow reuse its 16 MB blocks.
-Image.core.set_blocks_max(max(8, Image.core.get_blocks_max()))
 
 PhotoSource = str | Path | bytes | Pixels
 """A photo's path, the bytes of its file, or its upright RGB pixels."""
@@ -105,13 +113,29 @@ class Photo:
 
     def decoded(self, scale: float = 1.0) -> Pixels:
         """The whole photo with at least the detail of ``scale``. It is kept for later calls."""
-        reduction = 2 ** max(0, math.floor(-math.log2(scale)))
+        reduction = min(8, 2 ** max(0, math.floor(-math.log2(scale))))
         if self._pixels is None or reduction < self._reduction:
             self._pixels = None
             with self._opened() as image:
-                self._pixels = upright_rgb(image, reduction)
+                self._pixels = self._sound_jpeg(image, reduction)
+                if self._pixels is None:
+                    self._pixels = upright_rgb(image, reduction)
             self._reduction = reduction
         return self._pixels
+
+    def _sound_jpeg(self, image: Image.Image, reduction: int) -> Pixels | None:
+        """The fast path, straight into an array. None for all but a flawless colour JPEG."""
+        if self.suffix != ".jpg" or image.mode != "RGB":
+            return None
+        content = self._file if isinstance(self._file, bytes) else Path(self._file).read_bytes()
+        width, height = (-(-side // reduction) for side in image.size)
+        try:
+            pixels = simplejpeg.decode_jpeg(content, min_height=height, min_width=width)
+        except ValueError:
+            return None
+        for turn in UPRIGHT[self.orientation]:
+            pixels = turn(pixels)
+        return pixels
 
     def _read_header(self, image: Image.Image) -> None:
         self.width, self.height = image.size

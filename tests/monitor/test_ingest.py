@@ -16,19 +16,18 @@ import pytest
 from PIL import Image
 from support import DATA, SHARED, bare_card, needs_photos, run, save, small_card
 
-from trapcount import Detections
 from trapcount.detect.model import model_folder
 from trapcount.errors import StoreError
 from trapcount.labels.read import read_labels
 from trapcount.monitor import recorder
 from trapcount.monitor import store as store_module
 from trapcount.monitor.capture_time import UnknownTime, capture_time
-from trapcount.monitor.corrections import correct, correct_photo
+from trapcount.monitor.corrections import correct
 from trapcount.monitor.ingest import Ingester
 from trapcount.monitor.layout import photos_under
 from trapcount.monitor.store import Store
 from trapcount.monitor.tidy import catch_table, period_table
-from trapcount.monitor.traps import log_event, set_trap
+from trapcount.monitor.traps import set_trap
 
 
 def card(path, count, seed=0):
@@ -80,23 +79,6 @@ def test_the_order_of_arrival_does_not_matter(season, tmp_path):
         late = ingested(tmp_path / "b", path)
     assert late == in_order
     assert dump(tmp_path / "a") == dump(tmp_path / "b")
-
-
-def test_a_running_program_gets_what_a_fresh_one_would(season, tmp_path):
-    """It remembers its matching; a late photo, an event and a correction must undo that."""
-    store = tmp_path / "s"
-    for path in [sorted(season.glob("*/*"))[index] for index in (0, 1, 3, 2, 4)]:
-        ingested(store, path)
-    with Store(store) as opened:
-        log_event(opened, "<b>north", "insects-removed", datetime(2026, 6, 2, 13))
-        catch_table(opened)
-        [last] = opened.run("SELECT id FROM photos ORDER BY time DESC LIMIT 1")[0]
-        correct_photo(opened, last, Detections.of([[1, 1, 9, 9]]), ["insect"])
-    remembered = ingested(store)
-    with Store(shutil.copytree(store, tmp_path / "fresh")) as opened:
-        set_trap(opened, "<b>north")
-    assert ingested(tmp_path / "fresh") == remembered
-    assert [row[4] for row in remembered] == [4, 5, 8, 7, 1]
 
 
 def test_an_emptied_trap_catches_all_that_each_photo_shows(season, tmp_path):

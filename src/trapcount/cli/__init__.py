@@ -21,6 +21,8 @@ from trapcount.cli import (
 )
 from trapcount.errors import TrapcountError
 
+INTERRUPTED = 130
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -64,6 +66,10 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     try:
         app(prog_name="trapcount")
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            print("Stopped.", file=sys.stderr)
+        raise
     except TrapcountError as error:
         _fail(str(error))
     except OSError as error:
@@ -71,5 +77,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    print(f"Error: {message}", file=sys.stderr)
+    print(f"Error: {' '.join(message.splitlines())}", file=sys.stderr)
     sys.exit(2)

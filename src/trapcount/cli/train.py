@@ -85,5 +85,5 @@ def train(
             say=lambda text: print(*map(printable, text.split("\n")), sep="\n", flush=True),
         )
     except KeyboardInterrupt:
-        typer.echo("Stopped. The same command with --resume continues the run.", err=True)
+        typer.echo("The same command with --resume continues the run. ", nl=False, err=True)
         raise typer.Exit(130) from None

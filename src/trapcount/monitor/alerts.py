@@ -11,7 +11,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from trapcount.errors import StoreError
-from trapcount.monitor.catches import DAY, Catch, all_catches
+from trapcount.monitor.catches import all_catches
+from trapcount.monitor.new_catch import DAY, Catch
 from trapcount.monitor.rules import Rule, read_rules, rules_with_feeds
 from trapcount.monitor.series import Series
 from trapcount.monitor.store import Store

@@ -13,7 +13,8 @@ import numpy as np
 
 from trapcount.errors import StoreError
 from trapcount.files import is_unchanged, replacing
-from trapcount.monitor.catches import Catch, all_catches
+from trapcount.monitor.catches import all_catches
+from trapcount.monitor.new_catch import Catch
 from trapcount.monitor.photos import path_of, photos_of, shot_of
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import InsectClass, Trap, all_classes

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from trapcount.choices import EventKind, Side
 from trapcount.monitor.surface import Shot, Surface
@@ -36,10 +37,12 @@ def spells(
     shots: Sequence[Shot],
     events: Sequence[tuple[float, EventKind]],
     followed: Followed | None = None,
+    first: Spell | None = None,
 ) -> list[Spell]:
     """``shots`` and ``events`` are in order of time. A photo at an event's time comes before it.
 
     ``followed`` is brought up to date. Passed again, it spares matching the photos that it has.
+    ``first`` gives the number and start of the card that the first photo shows.
     """
     followed = {} if followed is None else followed
     earlier = followed.copy()
@@ -48,12 +51,13 @@ def spells(
     resets = [
         event for event in events if event[1] in ("card-changed", "insects-removed", "same-card")
     ]
-    card, start, kind = 0, None, "card-changed"
+    card, start = (first.card - 1, first.start) if first else (0, None)
+    resets, kind = [event for event in resets if start is None or event[0] > start], "card-changed"
     for end, next_kind in [*resets, (float("inf"), "same-card")]:
         stretch = [
             shot for shot in shots if (start is None or shot.time > start) and shot.time <= end
         ]
-        card += kind == "card-changed" or not card
+        card += kind == "card-changed"
         known_start = None if kind == "same-card" else start
         surfaces: list[Surface] = []
         if stretch:
@@ -66,6 +70,20 @@ def spells(
         found += _grouped(surfaces, card, known_start)
         card, start, kind = found[-1].card, end, next_kind
     return [spell for spell in found if spell.surfaces]
+
+
+def resumable(found: Sequence[Spell]) -> Iterator[float | None]:
+    """For each spell that matching can start afresh from: the last time that decides so.
+
+    Once the spell after it has begun, no photo can continue a surface from before it.
+    """
+    latest = float("-inf")
+    for spell, following in zip_longest(found, found[1:]):
+        clean = spell.start is not None and not any(s.open_start for s in spell.surfaces)
+        begun = min(surface.shots[0].time for surface in spell.surfaces)
+        apart = clean and following and latest <= spell.start < begun
+        yield following.surfaces[0].shots[0].time if apart else None
+        latest = max(latest, *(surface.shots[-1].time for surface in spell.surfaces))
 
 
 def _follow(surfaces: list[Surface], shots: Sequence[Shot], open_start: bool) -> None:

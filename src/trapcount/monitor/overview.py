@@ -11,7 +11,8 @@ from trapcount.charts import COLOURS, time_chart
 from trapcount.choices import Role
 from trapcount.errors import StoreFault, TrapcountError
 from trapcount.monitor.alerts import Alert, findings_of
-from trapcount.monitor.catches import DAY, Catch, all_catches
+from trapcount.monitor.catches import all_catches
+from trapcount.monitor.new_catch import DAY, Catch
 from trapcount.monitor.rules import Rule, rules_with_feeds
 from trapcount.monitor.series import PeriodCatch, Series, by_period
 from trapcount.monitor.store import Store

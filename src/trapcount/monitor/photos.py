@@ -100,6 +100,7 @@ def shot_of(store: Store, trap: Trap, photo: sqlite3.Row) -> Shot:
         float(np.float32(photo["min_score"])),
         outline.astype(float),
         bool(photo["corrected"]),
+        0.0 if photo["corrected"] else photo["count_error"] or 0.0,
     )
 
 

@@ -12,7 +12,7 @@ from trapcount.choices import Period
 from trapcount.detect.settings import Settings, validated
 from trapcount.errors import StoreError, TrapcountError
 from trapcount.labels.tree import read_lines
-from trapcount.monitor.catches import Catch
+from trapcount.monitor.new_catch import Catch
 from trapcount.monitor.series import PERIOD_DAYS
 from trapcount.monitor.store import HERE, RULES_FILE, Store
 from trapcount.monitor.traps import InsectClass, Trap, key_of

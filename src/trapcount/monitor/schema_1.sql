@@ -101,6 +101,8 @@ CREATE TABLE cards (
     trap TEXT NOT NULL REFERENCES traps,
     number INTEGER NOT NULL,
     start REAL,  -- seconds since 1970; NULL if unknown
+    until REAL,  -- matching can resume at this card while the history up to this time
+    seal TEXT,  -- still has this digest
     PRIMARY KEY (trap, number)
 );
 CREATE TABLE catches (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trapcount.choices import Period
-from trapcount.monitor.catches import DAY, Catch
+from trapcount.monitor.new_catch import DAY, Catch
 from trapcount.monitor.traps import Trap
 
 PERIOD_DAYS: dict[Period, int] = {"day": 1, "week": 7}

@@ -105,4 +105,5 @@ class Store:
         except UnicodeEncodeError as error:
             raise StoreError(f"{error.object!r} is not valid text.") from None
         except sqlite3.Error as error:
-            raise StoreFault(f"{self._path}: {error}.") from error
+            hint = ": is the disk full?" if "disk I/O" in str(error) else "."
+            raise StoreFault(f"{self._path}: {error}{hint}") from error

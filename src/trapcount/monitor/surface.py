@@ -32,6 +32,8 @@ class Shot:
     threshold: float
     outline: Floats
     corrected: bool = False
+    error: float = 0.0
+    """The expected error, as a share of the count."""
 
     @cached_property
     def counted(self) -> Detections:

@@ -11,5 +11,5 @@ DetectorNetwork = TrapNet | AnchoredNetwork
 
 def build(spec: NetworkSpec, classes: int) -> DetectorNetwork:
     if isinstance(spec, TrapNetSpec):
-        return TrapNet(classes, large=spec.size == "large")
+        return TrapNet(classes, spec.size)
     return yolov5(spec, classes) if isinstance(spec, Yolov5Spec) else yolo_pest(spec, classes)

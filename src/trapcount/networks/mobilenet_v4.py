@@ -55,17 +55,20 @@ class InvertedBottleneck(nn.Module):
 class MobileNetV4(nn.Module):
     """RGB in 0-255 to maps at strides 8 and 16 (64 and 96 channels).
 
-    With ``deep_blocks`` (up to 6), also at stride 32 (128 channels).
+    With ``deep_blocks`` (up to 6), also at stride 32 (128 channels). A ``slim`` one has two
+    narrower layers, so ImageNet's weights do not fit it.
     """
 
-    def __init__(self, deep_blocks: int = 0) -> None:
+    def __init__(self, deep_blocks: int = 0, slim: bool = False) -> None:
         super().__init__()
         self.scale = ImageNetScale()
-        self.stem = ConvBlock(3, 32, 3, 2)
-        stages = (STRIDE_16, STRIDE_32[:deep_blocks]) if deep_blocks else (STRIDE_16,)
+        stem = 16 if slim else 32
+        self.stem = ConvBlock(3, stem, 3, 2)
+        middle = (*STRIDE_16[:-1], STRIDE_16[-1]._replace(hidden=256)) if slim else STRIDE_16
+        stages = (middle, STRIDE_32[:deep_blocks]) if deep_blocks else (middle,)
         self.blocks = nn.ModuleList(
             [
-                nn.Sequential(ConvBlock(32, 32, 3, 2), ConvBlock(32, 32)),
+                nn.Sequential(ConvBlock(stem, 32, 3, 2), ConvBlock(32, 32)),
                 nn.Sequential(ConvBlock(32, 96, 3, 2), ConvBlock(96, 64)),
                 *[nn.Sequential(*map(InvertedBottleneck, stage)) for stage in stages],
             ]

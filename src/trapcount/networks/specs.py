@@ -6,6 +6,7 @@ from pydantic import Field
 
 from trapcount.detect.settings import Settings
 
+TrapNetSize = Literal["slim", "small", "large"]
 Anchors = tuple[tuple[float, float], ...]
 """Nine widths and heights in pixels, from small to large: three for each stride."""
 COCO_ANCHORS: Anchors = (
@@ -15,7 +16,7 @@ COCO_ANCHORS: Anchors = (
 
 class TrapNetSpec(Settings):
     family: Literal["trapnet"] = "trapnet"
-    size: Literal["small", "large"] = "small"
+    size: TrapNetSize = "slim"
 
 
 class AnchoredSpec(Settings):

@@ -9,8 +9,10 @@ from torch import Tensor, nn
 
 from trapcount.networks.blocks import ConvBlock, cell_positions, corners, doubled
 from trapcount.networks.mobilenet_v4 import MobileNetV4
+from trapcount.networks.specs import TrapNetSize
 
 STRIDE = 8
+WIDTHS = {"slim": (64, 48, 32), "small": (64, 64, 64), "large": (128, 128, 128)}
 SPECIES_GAIN = 4
 """Lets the new species branch learn faster than the layers that are only fine-tuned."""
 TYPICAL_SIDE = 24.0
@@ -19,18 +21,18 @@ RARE_LOGIT = -4.6
 
 
 class TrapNet(nn.Module):
-    def __init__(self, classes: int, large: bool = False) -> None:
-        """The ``large`` size has the whole backbone and a head twice as wide, for many species."""
+    def __init__(self, classes: int, size: TrapNetSize = "small") -> None:
+        """``slim`` is ``small`` pruned for speed; ``large`` has the whole backbone."""
         super().__init__()
-        width = 128 if large else 64
-        self.backbone = MobileNetV4(deep_blocks=6 if large else 0)
+        large, (width, inner, last) = size == "large", WIDTHS[size]
+        self.backbone = MobileNetV4(deep_blocks=6 if large else 0, slim=size == "slim")
         self.deep = ConvBlock(128, 96, 3, activation=nn.Identity) if large else None
         self.fine = ConvBlock(64, width, activation=nn.Identity)
         self.coarse = nn.Sequential(
-            ConvBlock(96, width, 3), ConvBlock(width, width, activation=nn.Identity)
+            ConvBlock(96, inner, 3), ConvBlock(inner, width, activation=nn.Identity)
         )
-        self.head = nn.Sequential(ConvBlock(width, width, 3), ConvBlock(width, width, 3))
-        self.output = nn.Conv2d(width, 4 + classes, 1)
+        self.head = nn.Sequential(ConvBlock(width, inner, 3), ConvBlock(inner, last, 3))
+        self.output = nn.Conv2d(last, 4 + classes, 1)
         nn.init.normal_(self.output.weight, std=0.01)
         assert self.output.bias is not None
         nn.init.zeros_(self.output.bias)

@@ -61,7 +61,11 @@ def _take_bytes(proto: onnx.ModelProto) -> None:
     The runtime's fast 8-bit convolution needs channels in fours.
     """
     graph = proto.graph
-    transpose, cast, multiply, add, first = graph.node[:5]
+    makers = {node.output[0]: node for node in graph.node}
+    first = next(node for node in graph.node if node.op_type == "Conv")
+    add = makers[first.input[0]]
+    multiply = makers[add.input[0]]
+    cast = makers[multiply.input[0]]
     stored = {tensor.name: tensor for tensor in graph.initializer}
     gain, offset, weight, bias = (
         numpy_helper.to_array(stored[name])
@@ -75,11 +79,11 @@ def _take_bytes(proto: onnx.ModelProto) -> None:
         stored[name].CopyFrom(numpy_helper.from_array(array.astype(np.float32), name))
     for node, name, value in ((multiply, "one", np.float32(1)), (add, "grey", np.uint8(MID_GREY))):
         stored[node.input[1]].CopyFrom(numpy_helper.from_array(np.array(value), name))
-    cast.CopyFrom(
-        helper.make_node("DequantizeLinear", [transpose.output[0], "one", "grey"], ["centred"])
-    )
+    cast.CopyFrom(helper.make_node("DequantizeLinear", [cast.input[0], "one", "grey"], ["centred"]))
     first.input[0] = "centred"
-    del graph.node[2:4], graph.value_info[:]
+    graph.node.remove(multiply)
+    graph.node.remove(add)
+    del graph.value_info[:]
     graph.input[0].type.tensor_type.shape.dim[3].dim_value = 4
 
 

@@ -9,15 +9,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from torch import nn
 
 from trapcount.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
 from trapcount.counter import Counter
 from trapcount.data import read_data
 from trapcount.detect.finder import Region
-from trapcount.detect.model import FINDER_FILE, Model, finder_network, model_files
+from trapcount.detect.model import FINDER_FILE, INT8_FILE, Model, finder_network, model_files
 from trapcount.detect.settings import ModelSettings, validated
 from trapcount.errors import LabelError
 from trapcount.evaluate.figures import Scores
@@ -27,6 +28,7 @@ from trapcount.labels.check import class_problems
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.labels.screen import readable
 from trapcount.labels.split import with_splits
+from trapcount.networks.trapnet import TrapNet
 from trapcount.train import finder, run
 from trapcount.train.detector import TorchNetwork, epoch_steps, fitted, train_detector
 from trapcount.train.export import export_detector, write_settings
@@ -34,11 +36,16 @@ from trapcount.train.loop import Report, Schedule
 from trapcount.train.machine import Machine
 from trapcount.train.plan import plan, region_for
 from trapcount.train.progress import showing
+from trapcount.train.quantise import write_int8
+from trapcount.train.sampler import Sampler
 from trapcount.train.settings import recipe_named
 from trapcount.train.tracking import Tracker
 
 EPOCH_PHOTOS, FINAL_PHOTOS = 150, 1000
 """The most validation photos scored after an epoch, and at the end."""
+CALIBRATION_BATCHES = 6
+INT8_LOSS = 0.005
+"""The most mAP50 that an 8-bit copy may lose."""
 FINDER_SHARE = 0.25
 """Of a time budget, where a finder is trained too."""
 
@@ -84,6 +91,12 @@ def train(
     return training.run(Path(data))
 
 
+class _Learned(NamedTuple):
+    network: nn.Module
+    settings: ModelSettings
+    sampler: Sampler
+
+
 @dataclass
 class _Training:
     job: run.Job
@@ -103,8 +116,7 @@ class _Training:
         self.job = self.job.model_copy(update={"mlflow_run": tracker.run_id})
         self.job.save(self.out)
         try:
-            network, settings = self._learn(everything, dataset, tracker)
-            evaluation = self._finish(network, settings, dataset, tracker)
+            evaluation = self._finish(self._learn(everything, dataset, tracker), dataset, tracker)
         except BaseException as error:
             tracker.end("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
@@ -179,9 +191,7 @@ class _Training:
             finder.train_finder(cards, recipe, schedule, checkpoint, self.out, self.say, show)
         return True
 
-    def _learn(
-        self, everything: Dataset, dataset: Dataset, tracker: Tracker | None
-    ) -> tuple[nn.Module, ModelSettings]:
+    def _learn(self, everything: Dataset, dataset: Dataset, tracker: Tracker | None) -> _Learned:
         photos, recipe = dataset.part("train"), self.job.recipe
         uses_finder = self._finder(everything, photos)
         settings = ModelSettings(
@@ -236,7 +246,7 @@ class _Training:
             network = train_detector(
                 scaled, recipe, settings, schedule, checkpoint, self.say, report, validate
             )
-        return network, settings
+        return _Learned(network, settings, Sampler(scaled, recipe, settings))
 
     def _score(
         self, model: Model, photos: list[LabelledPhoto], workers: int | None = None
@@ -245,15 +255,31 @@ class _Training:
         results = predict(Counter(model, min_score=LOW_SCORE, workers=workers), photos)
         return Scores.of(photos, [result.detections for result in results], model.settings.classes)
 
-    def _finish(
-        self, network: nn.Module, settings: ModelSettings, dataset: Dataset, tracker: Tracker
-    ) -> Evaluation:
-        export_detector(network, self.out, self.job.recipe.crop)
+    def _export(
+        self, learned: _Learned, valid: list[LabelledPhoto]
+    ) -> tuple[ModelSettings, Evaluation]:
+        """A TrapNet also gets an 8-bit copy, which is kept if it is as accurate."""
+
+        def scored(settings: ModelSettings) -> tuple[ModelSettings, Evaluation]:
+            counter = Counter(Model.with_settings(self.out, settings), min_score=LOW_SCORE)
+            return settings, evaluate_photos(valid, settings.classes, counter, None, "valid")
+
+        export_detector(learned.network, self.out, self.job.recipe.crop)
+        exact = scored(learned.settings)
+        if isinstance(learned.network, TrapNet):
+            rng = np.random.default_rng(self.job.seed)
+            batches = (learned.sampler.patches(rng) for _ in range(CALIBRATION_BATCHES))
+            write_int8(self.out, (np.vstack([p.pixels for p in batch]) for batch in batches))
+            quick = scored(learned.settings.model_copy(update={"int8": True}))
+            before, after = (pair[1].scores.overall()["map50"] for pair in (exact, quick))
+            if after >= before - INT8_LOSS and before > INT8_LOSS:
+                return quick
+            (self.out / INT8_FILE).unlink()
+        return exact
+
+    def _finish(self, learned: _Learned, dataset: Dataset, tracker: Tracker) -> Evaluation:
         valid = _spread(dataset.part("valid"), FINAL_PHOTOS)
-        model = Model.with_settings(self.out, settings)
-        evaluation = evaluate_photos(
-            valid, dataset.classes, Counter(model, min_score=LOW_SCORE), None, "valid"
-        )
+        settings, evaluation = self._export(learned, valid)
         figures = evaluation.scores.overall()
         measured = {"min_score": evaluation.scores.min_score, "count_error": figures["count_error"]}
         write_settings(settings.model_copy(update=measured), self.out)
