@@ -35,7 +35,7 @@ def read_predictions(
         if len(fits) > 1:
             raise LabelError(f"{path}: {record.photo_name} could be {fits[0]} or {fits[1]}.")
         for box in record.boxes:
-            if not box.name or not box.corners or not np.isfinite(box.corners).all():
+            if not box.name or not box.corners or not np.isfinite([*box.corners, box.score or 0]).all():
                 raise LabelError(f"{record.source}: {box.place} lacks a box or a known class.")
         if fits:
             boxes = as_boxes([box.corners or () for box in record.boxes])
@@ -65,7 +65,7 @@ def _yolo_folder(folder: Path, dataset: Dataset) -> Reading:
 def _coco_file(path: Path, photos: Sequence[LabelledPhoto]) -> Reading:
     try:
         data = json.loads(read_bytes(path))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise LabelError(f"{path} is not valid JSON ({error}).") from None
     reading = Reading()
     coco.read_document(

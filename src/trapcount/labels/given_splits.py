@@ -1,9 +1,11 @@
 """The splits that a data set states in lists: VOC's ImageSets, and YOLO's YAML and text files."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from trapcount.choices import Split
+from trapcount.errors import LabelError
 from trapcount.labels.dataset import Problem
 from trapcount.labels.tree import SPLIT_NAMES, Tree, read_lines, split_named
 from trapcount.labels.yolo import descriptions
@@ -36,9 +38,9 @@ def _lists(tree: Tree) -> Iterator[tuple[Split, list[Path]]]:
             if (split := split_named(key)) is None or key not in SPLIT_NAMES:
                 continue
             for place in places if isinstance(places, list) else [places]:
-                parts = [
-                    part for part in str(place).replace("\\", "/").split("/") if part.strip(".")
-                ]
+                if not isinstance(place, str):
+                    raise LabelError(f"{path}: '{key}' must be a path or a list of paths.")
+                parts = [part for part in place.replace("\\", "/").split("/") if part.strip(".")]
                 if parts and parts[-1].lower() in texts:
                     yield split, listed_photos(tree, texts[parts[-1].lower()])
                 elif folder := _folder(path.parent, parts):
@@ -48,7 +50,7 @@ def _lists(tree: Tree) -> Iterator[tuple[Split, list[Path]]]:
 def _folder(start: Path, parts: list[str]) -> Path | None:
     """The longest tail of a stated path that exists: the head is often another computer's."""
     tails = (start.joinpath(*parts[skip:]) for skip in range(len(parts)))
-    return next((tail for tail in tails if tail.is_dir()), None)
+    return next((tail for tail in tails if os.path.isdir(tail)), None)  # noqa: PTH112
 
 
 def listed_photos(tree: Tree, path: Path) -> list[Path]:

@@ -72,9 +72,7 @@ def write_labels(dataset: Dataset, format_: LabelFormat, out: str | Path) -> Non
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
-    return [
-        (int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", name)
-    ]
+    return [(len(part) if part.isdecimal() else -1, part) for part in re.split(r"(\d+)", name)]
 
 
 def _recognise(tree: Tree) -> tuple[LabelFormat, Reading]:

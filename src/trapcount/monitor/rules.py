@@ -138,7 +138,7 @@ def read_rules(store: Store) -> Rules:
     path = store.folder / RULES_FILE
     try:
         data = _tidy(tomllib.loads("\n".join(read_lines(path)))) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise StoreError(f"{path}: {error}.") from None
     entries = data.get("rule", [])
     rules = []

@@ -37,7 +37,7 @@ def readings(text: str, default: time) -> dict[bool, datetime]:
                 )
                 for fill in (datetime(2001, 1, 1), datetime(2004, 3, 3))
             )
-        except (ValueError, OverflowError):
+        except (ValueError, ArithmeticError):
             continue
         # dateutil swaps day and month when the order asked for is impossible.
         leading = re.match(r"(\d\d?)[-/]\d", text)
