@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from trapcount.boxes import Detections, as_boxes, sides
 from trapcount.errors import LabelError
 from trapcount.folders import walk
@@ -35,8 +33,8 @@ def read_predictions(
         if len(fits) > 1:
             raise LabelError(f"{path}: {record.photo_name} could be {fits[0]} or {fits[1]}.")
         for box in record.boxes:
-            if not box.name or not box.corners or not np.isfinite([*box.corners, box.score or 0]).all():
-                raise LabelError(f"{record.source}: {box.place} lacks a box or a known class.")
+            if not box.name or not box.corners:
+                raise LabelError(f"{record.source}: {box.place} lacks numbers or a known class.")
         if fits:
             boxes = as_boxes([box.corners or () for box in record.boxes])
             scores = [1 if box.score is None else box.score for box in record.boxes]

@@ -63,11 +63,12 @@ def _read_document(data: dict[str, Any], path: Path, reading: Reading) -> None:
             message = f"{place} is on image {annotation['image_id']}, which is not listed"
             reading.problems.append(Problem("error", path, message))
             continue
-        score = numbers([annotation.get("score")])
+        stated = annotation.get("score")
+        score = numbers([stated])
         record.boxes.append(
             RawBox(
                 names.get(_id(annotation["category_id"]), ""),
-                _corners(annotation),
+                _corners(annotation) if score or stated is None else None,
                 f"{place} of {record.photo_name}",
                 score[0] if score else None,
                 _id(annotation.get("iscrowd")) in ("1", "True"),

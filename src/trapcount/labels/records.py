@@ -10,6 +10,9 @@ from typing import NamedTuple
 from trapcount.choices import Split
 from trapcount.labels.dataset import Problem
 
+LARGEST = 1e9
+"""No coordinate or size comes near this, and below it no area overflows."""
+
 
 class RawBox(NamedTuple):
     name: str
@@ -50,9 +53,10 @@ class Reading:
 def numbers(values: Sequence[object]) -> list[float] | None:
     """Numbers however they were saved (text, decimal comma); None if one is not a number."""
     try:
-        return [float(str(value).replace(",", ".")) for value in values]
+        found = [float(str(value).replace(",", ".")) for value in values]
     except ValueError:
         return None
+    return found if all(abs(value) < LARGEST for value in found) else None
 
 
 def around(points: Sequence[float] | None) -> list[float] | None:

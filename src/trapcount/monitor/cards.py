@@ -79,10 +79,10 @@ def resumable(found: Sequence[Spell]) -> Iterator[float | None]:
     """
     latest = float("-inf")
     for spell, following in zip_longest(found, found[1:]):
-        clean = spell.start is not None and not any(s.open_start for s in spell.surfaces)
+        clean = not any(surface.open_start for surface in spell.surfaces)
         begun = min(surface.shots[0].time for surface in spell.surfaces)
-        apart = clean and following and latest <= spell.start < begun
-        yield following.surfaces[0].shots[0].time if apart else None
+        apart = spell.start is not None and latest <= spell.start < begun
+        yield following.surfaces[0].shots[0].time if clean and apart and following else None
         latest = max(latest, *(surface.shots[-1].time for surface in spell.surfaces))
 
 

@@ -37,6 +37,7 @@ def readings(text: str, default: time) -> dict[bool, datetime]:
                 )
                 for fill in (datetime(2001, 1, 1), datetime(2004, 3, 3))
             )
+            first.utcoffset()  # refuses an offset of a day or more
         except (ValueError, ArithmeticError):
             continue
         # dateutil swaps day and month when the order asked for is impossible.
