@@ -1,5 +1,6 @@
 import pytest
 
+import trapcount.train  # noqa: F401  (sets how PyTorch waits, before any test loads it)
 from trapcount import Counter
 from trapcount.sample import drawn_card
 

@@ -122,7 +122,7 @@ def test_a_pickle_is_refused_and_not_run(tmp_path):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("detector.onnx", lambda old: old[:5000], "damaged"),
+        ("detector.int8.onnx", lambda old: old[:5000], "damaged"),
         ("model.json", lambda old: old[:50], "cannot be read"),
         (
             "model.json",

@@ -161,7 +161,9 @@ class Photo:
             raise PhotoError("not a JPEG, HEIC, PNG, TIFF, WebP, AVIF or BMP photo") from None
         except Image.DecompressionBombError:
             raise _too_large() from None
-        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        except (PhotoError, MemoryError):
+            raise
+        except Exception as error:  # Pillow's readers raise whatever a damaged field leads to.
             system_cause = getattr(error, "strerror", None)
             cause = system_cause or f"the file is cut short or damaged ({str(error).strip()})"
             raise PhotoError(cause) from error
