@@ -85,7 +85,7 @@ class Table:
                     and not alone
                     and (len(set(header) - {""}) > 1 or separator == "|")
                 ):
-                    self._read(self._split(lines[start + 1 :], separator), start + 1, separator)
+                    self._read(self._split(lines[start + 1 :], separator), start + 1)
                     return
         raise StoreError(f"{path} has no header with the columns {' and '.join(required)}.")
 
@@ -96,11 +96,10 @@ class Table:
         except csv.Error as error:
             raise StoreError(f"{self.path}: {error}.") from None
 
-    def _read(self, rows: list[tuple[int, list[str]]], offset: int, separator: str) -> None:
+    def _read(self, rows: list[tuple[int, list[str]]], offset: int) -> None:
         named = [name for name in self.header if name]
         if twice := {name for name in named if named.count(name) > 1}:
             raise StoreError(f"{self.path} has two columns for {', '.join(sorted(twice))}.")
-        self._separator = separator
         self.rows: list[tuple[int, dict[str, str]]] = []
         for line, cells in rows:
             if any(cells[len(self.header) :]):
@@ -133,7 +132,8 @@ class Table:
         for line, row in self.rows:
             orders &= set(meanings[line])
             if not orders:
-                raise self.error(line, f"{row.get(column, '')!r} is not a date like those above it")
+                fault = " like those above it" if meanings[line] else ": write 2026-06-01"
+                raise self.error(line, f"{row.get(column, '')!r} is not a date{fault}")
         for line, row in self.rows:
             if len({meanings[line][order] for order in orders}) > 1:
                 raise self.error(
