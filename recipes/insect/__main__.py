@@ -66,7 +66,7 @@ def train_detector(
 
 
 def choose_threshold(data: Path, out: Path, left_out) -> None:
-    """Store the threshold with the best F1 over all validation photos."""
+    """Store the threshold with the least count error over all validation photos."""
     sets = [name for name in SPLIT_SETS if name not in left_out]
     origin = {
         "network": "trapnet",
@@ -76,7 +76,7 @@ def choose_threshold(data: Path, out: Path, left_out) -> None:
     }
     settings = ModelSettings(
         classes=("insect",),
-        min_score=0.45,
+        min_score=0.4,
         uses_finder=not left_out,  # the finder has seen every set
         int8=True,
         merging=Merging(overlap=0.45),
@@ -85,9 +85,15 @@ def choose_threshold(data: Path, out: Path, left_out) -> None:
     write_settings(settings, out)
     photos = [photo for name in sets for photo in sources.labelled(data / name / "valid")]
     results = Counter(out, min_score=0.05).count_each([photo.path for photo in photos])
-    scores = Scores.of(photos, [result.detections for result in results], settings.classes)
-    best = scores.min_score
-    measured = {"min_score": best, "count_error": scores.overall()["count_error"]}
+    found = [result.detections for result in results]
+    errors = {
+        score / 100: Scores.of(photos, found, settings.classes, score / 100).overall()[
+            "count_error"
+        ]
+        for score in range(30, 56)
+    }
+    best = min(errors, key=errors.get)
+    measured = {"min_score": best, "count_error": errors[best]}
     write_settings(settings.model_copy(update=measured), out)
     print(f"Wrote {out} with the threshold {best}.")
 
@@ -101,7 +107,7 @@ def main(
     only: Literal["finder", "detector", "threshold"] | None = None,
     finder_steps: int = 7000,
     detector_steps: int = 30000,
-    twin_steps: int = 8500,
+    twin_steps: int = 12500,
     leave_out: Annotated[
         list[str] | None, typer.Option(help="stickypi or light-tray: to measure generality.")
     ] = None,

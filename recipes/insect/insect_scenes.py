@@ -54,7 +54,7 @@ class InsectScenes:
             self._greenhouse: 6,
             self._liquid: 6,
             self._composed: 14,
-            self._heap: 5,
+            self._heap: 12,
             self._leaves: 1,
         }
         chances = np.array(list(shares.values())) / sum(shares.values())

@@ -12,7 +12,7 @@ from trapcount.train.colour import photographed
 from trapcount.train.loss_trapnet import trapnet_batch, trapnet_loss
 from trapcount.train.patch import Patch, Rng
 
-AGREEMENT_GAIN = 10
+AGREEMENT_GAIN = 3
 FAINTEST = 0.15
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from trapcount.boxes import Detections, Floats, sizes
 from trapcount.detect.settings import ModelSettings, Scaling
 
-MOST_ENLARGEMENT = 1.5
+MOST_ENLARGEMENT = 2.0
 MOST_PIXELS = 16_000_000
 SMALL_PERCENTILE = 20
 LEAST_CHANGE = 1.2

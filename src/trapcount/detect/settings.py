@@ -65,7 +65,7 @@ class Scaling(Settings):
 
     pixels: int = Field(default=1_050_000, ge=4096, le=50_000_000)
     """The trap's area in the first look."""
-    small_insect: tuple[float, float] | None = (11, 25)
+    small_insect: tuple[float, float] | None = (14, 30)
     """Look again unless the smaller insects found are of this size. None never looks again."""
     longest_side: float | None = Field(default=128, gt=0)
     """Longer insects are searched for in a smaller copy. None makes no such search."""
