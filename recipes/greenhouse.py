@@ -28,7 +28,7 @@ def main(
     data: Path,
     out: Path = BUNDLED / "greenhouse",
     work: Path = Path("runs/greenhouse"),
-    minutes: float = 4,
+    minutes: float = 10,
 ) -> None:
     cards = read_labels(data / "wageningen")
     splits = dict.fromkeys(KEPT_OUT, "test") | dict.fromkeys(VALIDATION, "valid")
