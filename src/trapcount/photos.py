@@ -41,6 +41,10 @@ pi_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
+# Once a block this large has been freed, glibc reuses the memory of smaller ones. Otherwise it
+# hands each picture's memory back to the system, and a tenth of the time goes to page faults.
+np.empty(30 << 20, np.uint8)
+
 PhotoSource = str | Path | bytes | Pixels
 """A photo's path, the bytes of its file, or its upright RGB pixels."""
 

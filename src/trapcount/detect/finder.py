@@ -53,7 +53,8 @@ class Region:
 
 
 def thumbnail(pixels: Pixels) -> Pixels:
-    return resized(pixels, SIZE, SIZE)
+    """Sixteen samples a pixel are ample, and spare reading the whole photo."""
+    return resized(cv2.resize(pixels, (2 * SIZE, 2 * SIZE)), SIZE, SIZE)
 
 
 def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> list[Region]:
