@@ -15,13 +15,15 @@ from recipes.insect.insect_scenes import SIZE, InsectScenes
 from recipes.insect.slimming import slimmed
 from recipes.insect.trap_scenes import TrapScenes
 from recipes.insect.twins import twin_batch, twin_loss
-from trapcount import Counter
-from trapcount.detect.model import BUNDLED
+from trapcount import Counter, find_photos
+from trapcount.detect.finder import thumbnail
+from trapcount.detect.model import BUNDLED, DETECTOR_FILE, FINDER_FILE, INT8_FILE
 from trapcount.detect.settings import Merging, ModelSettings
 from trapcount.evaluate.figures import Scores
 from trapcount.networks.findernet import FinderNet
 from trapcount.networks.mobilenet_v4 import IMAGENET_WEIGHTS
 from trapcount.networks.trapnet import TrapNet
+from trapcount.photos import Photo
 from trapcount.train.export import export_detector, export_finder, write_settings
 from trapcount.train.loop import Schedule, fit
 from trapcount.train.loss_finder import finder_loss
@@ -47,6 +49,14 @@ def train_finder(data: Path, out: Path, work: Path, steps: int) -> None:
     trays = Crops(sources.labelled(data / "light-tray" / "train"), 0.5)
     scenes = TrapScenes(data, cut_out(trays.pyramids, 30, solid=True))
     export_finder(_fit(network, scenes.batch, finder_loss, steps, work / "finder.safetensors"), out)
+    quantise_finder(data, out)
+
+
+def quantise_finder(data: Path, out: Path) -> None:
+    photos = [p for name in SPLIT_SETS for p in find_photos([data / name / "train"])[:100:4]]
+    np.random.default_rng(0).shuffle(photos)
+    thumbnails = (thumbnail(Photo(path).decoded(0.3)) for path in photos)
+    write_int8(out / FINDER_FILE, out / FINDER_FILE, thumbnails)
 
 
 def train_detector(
@@ -62,7 +72,7 @@ def train_detector(
         batch, checkpoint = partial(twin_batch, scenes=scenes), work / "twins.safetensors"
         network = _fit(network, batch, twin_loss, twin_steps, checkpoint, 7e-4, 2)
     export_detector(network, out)
-    write_int8(out, pictures.reshape(-1, 4 * SIZE, SIZE, 3))
+    write_int8(out / DETECTOR_FILE, out / INT8_FILE, pictures.reshape(-1, 4 * SIZE, SIZE, 3))
 
 
 def choose_threshold(data: Path, out: Path, left_out) -> None:

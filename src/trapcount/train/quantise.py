@@ -1,4 +1,4 @@
-"""An 8-bit copy of an exported TrapNet, which a CPU runs about twice as fast."""
+"""An 8-bit copy of an exported TrapNet or FinderNet, which a CPU runs about twice as fast."""
 
 import logging
 import tempfile
@@ -11,18 +11,17 @@ import onnx
 from onnx import helper, numpy_helper
 
 from trapcount.boxes import Pixels
-from trapcount.detect.model import DETECTOR_FILE, INT8_FILE
 from trapcount.files import replacing
 
 MID_GREY = 114
 """The byte that stands for zero, and so what the first layer pads with."""
 
 
-def write_int8(folder: Path, pictures: Iterable[Pixels]) -> None:
+def write_int8(exact: Path, copy: Path, pictures: Iterable[Pixels]) -> None:
     """``pictures`` are like those that will be counted: they set each layer's range."""
     from onnxruntime import quantization
 
-    proto = onnx.load(folder / DETECTOR_FILE)
+    proto = onnx.load(exact)
     _take_bytes(proto)
     feeds = ({"pixels": cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]} for pixels in pictures)
 
@@ -32,7 +31,7 @@ def write_int8(folder: Path, pictures: Iterable[Pixels]) -> None:
         def get_next(self) -> dict[str, Pixels] | None:
             return next(feeds, None)
 
-    with tempfile.TemporaryDirectory() as scratch, replacing(folder / INT8_FILE) as draft:
+    with tempfile.TemporaryDirectory() as scratch, replacing(copy) as draft:
         onnx.save(proto, Path(scratch, "float.onnx"))
         logging.disable(logging.WARNING)
         try:

@@ -18,7 +18,14 @@ from trapcount.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
 from trapcount.counter import Counter
 from trapcount.data import read_data
 from trapcount.detect.finder import Region
-from trapcount.detect.model import FINDER_FILE, INT8_FILE, Model, finder_network, model_files
+from trapcount.detect.model import (
+    DETECTOR_FILE,
+    FINDER_FILE,
+    INT8_FILE,
+    Model,
+    finder_network,
+    model_files,
+)
 from trapcount.detect.settings import ModelSettings, validated
 from trapcount.errors import LabelError
 from trapcount.evaluate.figures import Scores
@@ -269,7 +276,8 @@ class _Training:
         if isinstance(learned.network, TrapNet):
             rng = np.random.default_rng(self.job.seed)
             batches = (learned.sampler.patches(rng) for _ in range(CALIBRATION_BATCHES))
-            write_int8(self.out, (np.vstack([p.pixels for p in batch]) for batch in batches))
+            pictures = (np.vstack([patch.pixels for patch in batch]) for batch in batches)
+            write_int8(self.out / DETECTOR_FILE, self.out / INT8_FILE, pictures)
             quick = scored(learned.settings.model_copy(update={"int8": True}))
             before, after = (pair[1].scores.overall()["map50"] for pair in (exact, quick))
             if after >= before - INT8_LOSS and before > INT8_LOSS:
