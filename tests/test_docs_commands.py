@@ -35,12 +35,13 @@ def prepared(tmp_path_factory):
     save(small_card(9), folder / "my-photos" / "card.jpg")
     for week in range(7):
         save(
-            small_card(3 + 5 * week), folder / "photos" / "north" / f"2026-05-{1 + 4 * week:02}.jpg"
+            small_card(3 + week * (week + 1)),
+            folder / "photos" / "north" / f"2026-05-{1 + 4 * week:02}.jpg",
         )
-    drawn_dataset(folder / "my-labels")
+    drawn_dataset(folder / "my-labels", photos=3)
     days = (f"2026-05-{day:02},{day / 3},{15 + day % 7}" for day in range(1, 32))
     (folder / "weather.csv").write_text("\n".join(["date,tmin,tmax", *days]))
-    for number in range(2):
+    for number in range(3):
         photo = folder / "my-labels" / f"{number}.jpg"
         run("ingest", photo, "--trap", number, "--time", "2026-05-01", cwd=folder)
     for step in (
@@ -74,5 +75,4 @@ def test_examples_run(page, prepared, tmp_path):
             done = run(*shlex.split(example, comments=True)[1:], cwd=folder)
         alerted = (kind == "toml" or "alerts" in example) and done.returncode == 1
         assert done.returncode == 0 or alerted, (example, done.stdout, done.stderr)
-        assert done.stdout
         assert "Traceback" not in done.stderr

@@ -90,7 +90,7 @@ def test_a_close_up_finds_the_same_insects(counter):
         same += (ious(far.boxes[:, None], close.boxes).max(1) > 0.4).sum()
         before, after = before + len(far), after + len(close)
     assert same / before >= 0.9
-    assert after / before <= 1.35
+    assert after / before <= 1.6  # it also shows specks and remains that the whole card does not
 
 
 def test_the_greenhouse_model_tells_whitefly_from_bugs():

@@ -31,6 +31,7 @@ PIXELS_PER_LONG_SHOT = 300
 """A barely trained network guesses weakly everywhere; only the best such guesses are kept."""
 EDGE = 8
 EDGE_DOUBT = 0.6
+DOUBT_MARGIN = 0.1
 
 
 def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float) -> Detections:
@@ -52,15 +53,17 @@ def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: f
     if not len(large):
         return found
     sure = large[large.scores >= settings.min_score]
-    return merge(Detections.join([found[~_parts_of(found, sure)], large]), settings.merging, floor)
+    found = found[~_parts_of(found, sure, settings.min_score + DOUBT_MARGIN)]
+    return merge(Detections.join([found, large]), settings.merging, floor)
 
 
-def _parts_of(found: Detections, large: Detections) -> Flags:
-    """Which boxes are a wing or the body of a large insect: inside it, sizeable and less sure."""
+def _parts_of(found: Detections, large: Detections, doubtful: float) -> Flags:
+    """Which boxes are bits of a large insect: inside it, less sure, and sizeable or doubtful."""
     own = areas(found.boxes)[:, None]
     inside = intersections(found.boxes[:, None], large.boxes) > 0.8 * own
-    sizeable = own > 0.06 * areas(large.boxes)
-    return np.asarray((inside & sizeable & (found.scores[:, None] < large.scores)).any(1))
+    scores = found.scores[:, None]
+    part_like = (own > 0.06 * areas(large.boxes)) | (scores < doubtful)
+    return np.asarray((inside & part_like & (scores < large.scores)).any(1))
 
 
 def _search_tiles(
