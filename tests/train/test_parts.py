@@ -128,6 +128,7 @@ def test_settings_are_typed_as_text_and_mistakes_are_named():
         recipe.changed({"mosiac": 1})
     with pytest.raises(TrapcountError, match="crop=300"):
         recipe.changed({"crop": 300})
+    assert RECIPES["trapnet"].changed({"start": "imagenet"}).network.size == "small"
 
 
 def test_starting_weights_load_where_they_fit_and_pickles_do_not(tmp_path):

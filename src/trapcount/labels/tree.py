@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
 from trapcount.choices import Split
@@ -53,37 +53,44 @@ def _parts(name: str) -> tuple[str, ...]:
     return PurePosixPath(_key(name).strip().replace("\\", "/")).parts
 
 
+@lru_cache(100_000)
+def _folder_fit(
+    folder: str, label_folder: str, wanted: tuple[str, ...], split: Split | None
+) -> tuple[int, ...]:
+    """How well a photo's folder suits a label file. Cameras repeat names in many folders."""
+    own = _parts(folder)
+    return (
+        shared_start([own[::-1], wanted[::-1]]),
+        folder == label_folder,
+        len(set(_parts(label_folder)).intersection(own)),
+        split_named(*own[-2:]) == split,
+    )
+
+
 class PhotoIndex:
     """Finds photos by the names that label files and lists use for them."""
 
     def __init__(self, photos: Iterable[Path]) -> None:
-        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._by_stem: dict[str, list[tuple[Path, str, str, str]]] = defaultdict(list)
         for photo in photos:
-            self._by_stem[_key(photo.stem)].append(photo)
+            entry = photo, os.path.normpath(photo), photo.parent.as_posix(), _key(photo.name)
+            self._by_stem[_key(photo.stem)].append(entry)
 
     def find(self, name: str, source: Path) -> list[Path]:
         """The best fits for ``name`` as written in ``source``: more than one if it is ambiguous."""
         wanted = _parts(name) or ("",)
         stem = PurePosixPath(wanted[-1]).stem if is_photo_name(wanted[-1]) else wanted[-1]
-        photos = self._by_stem.get(stem, [])
-        if len(photos) < 2:
-            return photos
+        entries = self._by_stem.get(stem, [])
+        if len(entries) < 2:
+            return [photo for photo, *_ in entries]
         stated = os.path.normpath(source.parent / name.replace("\\", "/"))
-        hints = set(_parts(source.parent.as_posix()))
-
-        def fit(photo: Path) -> tuple[int, ...]:
-            own = _parts(photo.as_posix())
-            return (
-                os.path.normpath(photo) == stated,
-                shared_start([own[-2::-1], wanted[-2::-1]]),
-                photo.parent == source.parent,
-                len(hints.intersection(own[:-1])),
-                split_named(*photo.parent.parts[-2:]) == split_named(*source.parts[-2:]),
-                own[-1] == wanted[-1],
-            )
-
-        best = max(map(fit, photos))
-        return [photo for photo in photos if fit(photo) == best]
+        asked = source.parent.as_posix(), wanted[:-1], split_named(*source.parts[-2:])
+        fits = [
+            (path == stated, _folder_fit(folder, *asked), own_name == wanted[-1])
+            for _, path, folder, own_name in entries
+        ]
+        best = max(fits)
+        return [entry[0] for entry, fit in zip(entries, fits, strict=True) if fit == best]
 
 
 class Tree:

@@ -63,6 +63,8 @@ class Recipe(Settings):
             if len(groups) > 1 or not isinstance(place, dict) or key not in place:
                 raise TrapcountError(f"No setting {name!r}. There are: {', '.join(self.flat())}.")
             place[key] = value
+        if data["start"] == IMAGENET and dict(data["network"]).get("size") == "slim":
+            data["network"]["size"] = "small"  # ImageNet's weights do not fit pruned layers
         return validated(Recipe, data)
 
     def flat(self) -> dict[str, Any]:
