@@ -72,7 +72,7 @@ def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> li
     sure, doubtful = [], 0.0
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         share = cv2.contourArea(contour) / SIZE**2
-        inside = cv2.drawContours(np.zeros_like(mask), [contour], 0, 1, cv2.FILLED)
+        inside = cv2.drawContours(np.zeros_like(mask), [contour], 0, (1,), cv2.FILLED)
         if share >= SMALLEST_CARD and np.median(card[inside > 0]) >= SURE_CARD:
             sure.append(_outline(contour[:, 0], width, height))
         else:

@@ -65,4 +65,4 @@ def better_scale(
 def needed_closer_look(scale: float, found: Detections, settings: ModelSettings) -> bool:
     """Whether a closer look ``found`` clear insects too small for the look at ``scale``."""
     clear, band = small_size(clear_insects(found, settings)), settings.scaling.small_insect
-    return bool(clear and band and LARGEST_GRAIN < clear < LEAST_CHANGE * band[0] / scale)
+    return bool(clear and band and LARGEST_GRAIN < clear < band[0] / scale)
