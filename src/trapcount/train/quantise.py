@@ -1,4 +1,4 @@
-"""An 8-bit copy of an exported TrapNet or FinderNet, which a CPU runs about twice as fast."""
+"""An 8-bit copy of an exported TrapNet or FinderNet, which a CPU runs up to twice as fast."""
 
 import logging
 import tempfile
