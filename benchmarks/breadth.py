@@ -18,10 +18,10 @@ import typer
 from serving import served
 
 from trapcount import Counter, Detections
+from trapcount.core.photos import as_jpeg
 from trapcount.detect.merge import merge
 from trapcount.detect.settings import Merging
 from trapcount.labels.read import read_labels
-from trapcount.photos import as_jpeg
 from trapcount.sample import CARD_YELLOW, draw_insect, drawn_card
 
 DAYS, CARD_DAYS = 200, 20

@@ -10,7 +10,7 @@ from breadth import card_with
 from playwright.sync_api import expect, sync_playwright
 from serving import served, upload
 
-from trapcount.photos import as_jpeg
+from trapcount.core.photos import as_jpeg
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 SCREENS = {"Phone": (390, 780, 2), "Desktop": (1440, 900, 1)}

@@ -20,7 +20,7 @@ import httpx
 import typer
 
 from trapcount import find_photos
-from trapcount.photos import Photo, as_jpeg
+from trapcount.core.photos import Photo, as_jpeg
 
 
 @contextmanager

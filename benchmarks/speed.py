@@ -18,8 +18,8 @@ import typer
 from onnx import TensorProto, helper, numpy_helper
 
 from trapcount import Counter, find_photos
+from trapcount.core.photos import Photo
 from trapcount.detect.engine import onnxruntime
-from trapcount.photos import Photo
 
 ROUNDS = 3
 COPIES = 4

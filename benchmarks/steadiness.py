@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from trapcount import Counter, find_photos
-from trapcount.photos import Photo
+from trapcount.core.photos import Photo
 from trapcount.sample import drawn_card
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

@@ -8,9 +8,9 @@ from PIL import Image
 from support import bare_card, save
 
 from trapcount import find_photos
-from trapcount.boxes import as_boxes, ious, stored_to_upright
-from trapcount.errors import PhotoError
-from trapcount.photos import Photo
+from trapcount.core.boxes import as_boxes, ious, stored_to_upright
+from trapcount.core.errors import PhotoError
+from trapcount.core.photos import Photo
 
 TO_STORED = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

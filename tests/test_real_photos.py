@@ -9,10 +9,10 @@ import pytest
 from support import DATA, SHARED, needs_photos, run
 
 import trapcount
-from trapcount.boxes import centres, ious
+from trapcount.core.boxes import centres, ious
+from trapcount.core.photos import Photo
 from trapcount.evaluate.run import evaluate, evaluate_photos
 from trapcount.labels.read import read_labels
-from trapcount.photos import Photo
 
 pytestmark = needs_photos
 CARDS = [

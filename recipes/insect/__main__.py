@@ -16,6 +16,7 @@ from recipes.insect.slimming import slimmed
 from recipes.insect.trap_scenes import TrapScenes
 from recipes.insect.twins import twin_batch, twin_loss
 from trapcount import Counter, find_photos
+from trapcount.core.photos import Photo
 from trapcount.detect.finder import thumbnail
 from trapcount.detect.model import BUNDLED, DETECTOR_FILE, FINDER_FILE, INT8_FILE
 from trapcount.detect.settings import Merging, ModelSettings
@@ -23,7 +24,6 @@ from trapcount.evaluate.figures import Scores
 from trapcount.networks.findernet import FinderNet
 from trapcount.networks.mobilenet_v4 import IMAGENET_WEIGHTS
 from trapcount.networks.trapnet import TrapNet
-from trapcount.photos import Photo
 from trapcount.train.export import export_detector, export_finder, write_settings
 from trapcount.train.loop import Schedule, fit
 from trapcount.train.loss_finder import finder_loss

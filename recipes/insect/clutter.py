@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from trapcount.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels
 from trapcount.train.colour import YELLOW, card_colour, smooth_noise
 from trapcount.train.patch import Rng, log_uniform
 

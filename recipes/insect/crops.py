@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trapcount.boxes import centres
+from trapcount.core.boxes import centres
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.train.crops import NEAR_INSECT, Pyramid
 from trapcount.train.patch import Patch, Rng

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from trapcount.boxes import Detections, Floats, Pixels, as_boxes, intersections, sides, sizes
+from trapcount.core.boxes import Detections, Floats, Pixels, as_boxes, intersections, sides, sizes
 from trapcount.train.crops import Pyramid
 from trapcount.train.patch import Patch, Rng, log_uniform
 

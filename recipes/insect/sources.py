@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from trapcount.boxes import (
+from trapcount.core.boxes import (
     Detections,
     Floats,
     Pixels,
@@ -16,9 +16,9 @@ from trapcount.boxes import (
     intersections,
     sides,
 )
+from trapcount.core.photos import Photo
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.labels.read import read_labels
-from trapcount.photos import Photo
 
 KEPT_OUT = ("1026", "1237", "1259")
 """Wageningen cards that no bundled model is trained on."""

@@ -11,9 +11,9 @@ import numpy as np
 
 from recipes.insect import clutter, sources
 from recipes.insect.cutouts import Cutout, scattered
-from trapcount.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels
+from trapcount.core.photos import Photo
 from trapcount.detect.finder import SIZE
-from trapcount.photos import Photo
 from trapcount.train.batch import Batch
 from trapcount.train.colour import (
     YELLOW,

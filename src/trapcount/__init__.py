@@ -9,25 +9,25 @@ for result in trapcount.count("photos"):
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from trapcount.errors import TrapcountError
+from trapcount.core.errors import TrapcountError
 
 if TYPE_CHECKING:
-    from trapcount.boxes import Detections
+    from trapcount.core.boxes import Detections
+    from trapcount.core.folders import find_photos
     from trapcount.counter import Counter, count
     from trapcount.detect.result import Result
     from trapcount.detect.settings import Tiling
-    from trapcount.folders import find_photos
 
 __all__ = ["Counter", "Detections", "Result", "Tiling", "TrapcountError", "count", "find_photos"]
 
 # Imported on first use, so that the command line can show its help without loading the runtime.
 _HOMES = {
     "Counter": "counter",
-    "Detections": "boxes",
+    "Detections": "core.boxes",
     "Result": "detect.result",
     "Tiling": "detect.settings",
     "count": "counter",
-    "find_photos": "folders",
+    "find_photos": "core.folders",
 }
 
 

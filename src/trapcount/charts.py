@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from trapcount.boxes import Floats
+from trapcount.core.boxes import Floats
 
 WIDTH, HEIGHT, LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT = 400, 320, 44, 34, 340, 240
 COLOURS = ("#0b6bcb", "#d9480f", "#2b8a3e")

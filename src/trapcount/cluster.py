@@ -12,14 +12,14 @@ from pathlib import Path
 
 from distributed import Client, KilledWorker
 
-from trapcount.choices import Device
+from trapcount.core.choices import Device
+from trapcount.core.errors import TrapcountError
+from trapcount.core.photos import PhotoSource
+from trapcount.core.workers import in_order
 from trapcount.counter import Counter, photo_name
 from trapcount.detect.model import Model, model_files
 from trapcount.detect.result import Result
 from trapcount.detect.settings import ModelSettings
-from trapcount.errors import TrapcountError
-from trapcount.photos import PhotoSource
-from trapcount.workers import in_order
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 120
 MOST_IN_FLIGHT = 128

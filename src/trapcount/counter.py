@@ -8,16 +8,16 @@ from pathlib import Path
 
 import cv2
 
-from trapcount.choices import DEFAULT_MODEL, Device, MergeRule, TilingKind
+from trapcount.core.choices import DEFAULT_MODEL, Device, MergeRule, TilingKind
+from trapcount.core.errors import PhotoError, TrapcountError, needing
+from trapcount.core.folders import find_photos
+from trapcount.core.neighbours import TooCrowded
+from trapcount.core.photos import Photo, PhotoSource
+from trapcount.core.workers import in_order
 from trapcount.detect.model import Model
 from trapcount.detect.pipeline import UnusablePhoto, detect
 from trapcount.detect.result import Result
 from trapcount.detect.settings import Merging, Tiling
-from trapcount.errors import PhotoError, TrapcountError, needing
-from trapcount.folders import find_photos
-from trapcount.neighbours import TooCrowded
-from trapcount.photos import Photo, PhotoSource
-from trapcount.workers import in_order
 
 LOWEST_SCORE = 0.001
 MOST_WORKERS = 32

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from trapcount.core.errors import TrapcountError
+from trapcount.core.files import replacing
+from trapcount.core.folders import is_photo_name, shared_start
+from trapcount.core.photos import Photo, is_drawn_copy
 from trapcount.detect.draw import drawn, save_drawn
 from trapcount.detect.result import Result, band
-from trapcount.errors import TrapcountError
-from trapcount.files import replacing
-from trapcount.folders import is_photo_name, shared_start
 from trapcount.labels.coco import annotation
-from trapcount.photos import Photo, is_drawn_copy
 
 Writer = Callable[[Result], None]
 CSV_COLUMNS = ("photo", "status", "class", "count", "band", "reason", "warning")

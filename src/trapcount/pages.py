@@ -5,9 +5,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from trapcount.boxes import Pixels
-from trapcount.files import replacing
-from trapcount.photos import as_jpeg
+from trapcount.core.boxes import Pixels
+from trapcount.core.files import replacing
+from trapcount.core.photos import as_jpeg
 
 TEMPLATES = Environment(
     loader=PackageLoader("trapcount", "."), autoescape=True, undefined=StrictUndefined

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from trapcount.boxes import Floats, Pixels, as_boxes
+from trapcount.core.boxes import Floats, Pixels, as_boxes
 
 CARD_YELLOW = (232, 200, 22)
 TABLE_GREY = (208, 208, 212)

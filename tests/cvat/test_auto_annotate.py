@@ -8,7 +8,7 @@ pytest.importorskip("cvat_sdk")
 
 from stand_in_server import Task
 
-from trapcount.boxes import as_boxes, ious
+from trapcount.core.boxes import as_boxes, ious
 from trapcount.cvat.auto_annotate import create
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 nuclio_sdk = pytest.importorskip("nuclio_sdk")
 
-from trapcount.boxes import as_boxes, ious
+from trapcount.core.boxes import as_boxes, ious
 from trapcount.cvat import nuclio
 from trapcount.cvat.shapes import CARD, Labels, label_for, rectangles
 from trapcount.detect.finder import Region

@@ -13,11 +13,11 @@ pytest.importorskip("cvat_sdk")
 from stand_in_server import PASSWORD, SESSION, TOKEN, USER, Task
 from support import bare_card, save
 
-from trapcount.boxes import as_boxes, ious
-from trapcount.files import digest_of
+from trapcount.core.boxes import as_boxes, ious
+from trapcount.core.files import digest_of
+from trapcount.core.photos import Photo
 from trapcount.labels.read import read_labels
 from trapcount.monitor.store import Store
-from trapcount.photos import Photo
 
 HEIC = Path(__file__).parents[1] / "turned.heic"
 LABELS = {"fly": "any", "=moth": "any", "card": "any", "not counted": "tag"}

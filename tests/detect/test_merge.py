@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from trapcount.boxes import Detections, areas, as_boxes, ious
+from trapcount.core.boxes import Detections, areas, as_boxes, ious
+from trapcount.core.neighbours import touching_pairs
 from trapcount.detect.merge import merge
 from trapcount.detect.settings import Merging
-from trapcount.neighbours import touching_pairs
 
 RULES = ["nms", "soft-nms", "largest"]
 

@@ -6,7 +6,7 @@ import pytest
 from support import bare_card
 
 from trapcount import Counter, Tiling
-from trapcount.boxes import centres
+from trapcount.core.boxes import centres
 from trapcount.sample import draw_insect, drawn_card
 
 

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from trapcount.boxes import as_boxes, ious
+from trapcount.core.boxes import as_boxes, ious
+from trapcount.core.neighbours import TooCrowded
 from trapcount.detect.search import search
 from trapcount.detect.settings import Merging, ModelSettings, Scaling, Tiling
 from trapcount.detect.tiling import tile_pixels, tiles
-from trapcount.neighbours import TooCrowded
 
 KINDS = ["windows", "ps", "psb", "ods", "oss"]
 

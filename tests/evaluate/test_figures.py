@@ -7,7 +7,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from support import drawn_dataset, run
 
-from trapcount.boxes import Detections, as_boxes
+from trapcount.core.boxes import Detections, as_boxes
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.noise import salt_and_pepper
 from trapcount.evaluate.run import evaluate

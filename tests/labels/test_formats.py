@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 from support import DATA, bare_card, drawn_dataset, needs_photos, run, save
 
-from trapcount.errors import LabelError
+from trapcount.core.errors import LabelError
+from trapcount.core.photos import Photo
 from trapcount.labels.read import read_labels, write_labels
 from trapcount.labels.split import with_splits
-from trapcount.photos import Photo
 
 BOX = [10, 20, 50, 40]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import run
 
-from trapcount.errors import StoreError
+from trapcount.core.errors import StoreError
 from trapcount.monitor.alerts import _message, fire
 from trapcount.monitor.field import correlations, development, single_sine, spearman
 from trapcount.monitor.imports import add_count, import_counts, import_measurements, import_traps

@@ -16,8 +16,8 @@ import pytest
 from PIL import Image
 from support import DATA, SHARED, bare_card, needs_photos, run, save, small_card
 
+from trapcount.core.errors import StoreError
 from trapcount.detect.model import model_folder
-from trapcount.errors import StoreError
 from trapcount.labels.read import read_labels
 from trapcount.monitor import recorder
 from trapcount.monitor import store as store_module

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from trapcount.boxes import Detections
+from trapcount.core.boxes import Detections
 from trapcount.detect.finder import Region
 from trapcount.monitor.cards import spells
 from trapcount.monitor.surface import Shot

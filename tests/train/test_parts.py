@@ -6,10 +6,10 @@ import pytest
 from support import bare_card, drawn_dataset, save
 
 torch = pytest.importorskip("torch")
-from trapcount.boxes import Detections, as_boxes
+from trapcount.core.boxes import Detections, as_boxes
+from trapcount.core.errors import ModelError, TrapcountError
 from trapcount.detect.finder import Region
 from trapcount.detect.settings import ModelSettings
-from trapcount.errors import ModelError, TrapcountError
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.labels.read import read_labels
 from trapcount.networks.build import build

@@ -15,9 +15,9 @@ import segno
 from PIL import Image
 from support import run, save, small_card
 
+from trapcount.core.photos import as_jpeg
 from trapcount.data import read_data
 from trapcount.labels.split import with_splits
-from trapcount.photos import as_jpeg
 from trapcount.web import guard
 
 

@@ -19,7 +19,7 @@ from trapcount.cli import (
     serve,
     train,
 )
-from trapcount.errors import TrapcountError
+from trapcount.core.errors import TrapcountError
 
 INTERRUPTED = 130
 

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import DEFAULT_MODEL, Padding
 from trapcount.cli.options import (
     DeviceOption,
     MergeOption,
@@ -15,7 +14,8 @@ from trapcount.cli.options import (
     SchedulerOption,
     TilingOption,
 )
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import DEFAULT_MODEL, Padding
+from trapcount.core.errors import TrapcountError
 
 
 def count(
@@ -50,10 +50,10 @@ def count(
     Example: trapcount count photos --csv counts.csv --draw boxed
     """
     from trapcount.cli.terminal import print_table, with_progress
+    from trapcount.core.folders import find_photos
     from trapcount.counter import Counter
     from trapcount.detect.result import band
     from trapcount.detect.settings import Tiling
-    from trapcount.folders import find_photos
     from trapcount.outputs import coco_writer, csv_writer, drawing_writer
 
     if csv and coco and csv.resolve() == coco.resolve():
@@ -102,7 +102,7 @@ def sample(
     """Draw a card with flies on it, and count it. The card is a drawing, not a photo."""
     from PIL import Image
 
-    from trapcount.files import replacing
+    from trapcount.core.files import replacing
     from trapcount.sample import drawn_card
 
     pixels, boxes = drawn_card()

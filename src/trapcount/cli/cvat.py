@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import DEFAULT_MODEL
 from trapcount.cli.options import MinScoreOption, ModelOption
-from trapcount.errors import TrapcountError, needing
+from trapcount.core.choices import DEFAULT_MODEL
+from trapcount.core.errors import TrapcountError, needing
 
 app = typer.Typer(no_args_is_help=True, help="Annotate in CVAT.")
 
@@ -66,9 +66,9 @@ def push(
     Example: trapcount cvat push photos --host https://cvat.example.org --name "Week 23"
     """
     from trapcount.cli.terminal import with_progress
+    from trapcount.core.folders import find_photos
     from trapcount.counter import Counter
     from trapcount.cvat.shapes import Labels
-    from trapcount.folders import find_photos
 
     with needing("cvat"):
         from trapcount.cvat.push import push, task_request

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from trapcount.choices import DEFAULT_MODEL, Split
 from trapcount.cli import options
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import DEFAULT_MODEL, Split
+from trapcount.core.errors import TrapcountError
 
 COLUMNS = (
     "photos",

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from trapcount.cli.options import STORE, StoreOption
-from trapcount.errors import TrapcountError
+from trapcount.core.errors import TrapcountError
 
 
 def degree_days(

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trapcount.choices import Side, TimeSource
 from trapcount.cli import options
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import Side, TimeSource
+from trapcount.core.errors import TrapcountError
 
 if TYPE_CHECKING:
     from trapcount.monitor.ingest import Outcome

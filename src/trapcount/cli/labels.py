@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import LabelFormat
 from trapcount.cli.options import DataArgument, SkipBadOption
+from trapcount.core.choices import LabelFormat
 
 app = typer.Typer(no_args_is_help=True, help="Check and convert labelled photos.")
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from trapcount.choices import Period
 from trapcount.cli.options import STORE, StoreOption
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import Period
+from trapcount.core.errors import TrapcountError
 
 
 def catches(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import DEFAULT_STORE, Device, MergeRule, TilingKind
+from trapcount.core.choices import DEFAULT_STORE, Device, MergeRule, TilingKind
 
 ModelOption = Annotated[
     str, typer.Option(metavar="NAME_OR_PATH", help="A bundled model's name, or a model folder.")

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from trapcount.choices import EventKind, Role, TrapKind
 from trapcount.cli.options import STORE, DataArgument, StoreOption
+from trapcount.core.choices import EventKind, Role, TrapKind
 
 traps_app = typer.Typer()
 import_app = typer.Typer(

@@ -23,7 +23,7 @@ def serve(
 
     Example: trapcount serve --host 0.0.0.0
     """
-    from trapcount.errors import needing
+    from trapcount.core.errors import needing
 
     with needing("web"):
         from trapcount.web.server import run

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from trapcount.choices import DEFAULT_ARCH
 from trapcount.cli.options import ClassesOption, DataArgument, SkipBadOption, class_list
+from trapcount.core.choices import DEFAULT_ARCH
 
 
 def train(
@@ -61,7 +61,7 @@ def train(
     Example: trapcount train my-labels --out my-model --minutes 10
     """
     from trapcount.cli.terminal import printable
-    from trapcount.errors import needing
+    from trapcount.core.errors import needing
 
     with needing("train"):
         from trapcount.train import workflow

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PIL import Image
 
-from trapcount.choices import DEFAULT_MODEL
+from trapcount.core.choices import DEFAULT_MODEL
+from trapcount.core.errors import needing
+from trapcount.core.photos import upright_rgb
 from trapcount.counter import Counter
 from trapcount.cvat.shapes import Labels, rectangles
 from trapcount.detect.model import Model
-from trapcount.errors import needing
-from trapcount.photos import upright_rgb
 
 with needing("cvat"):
     import cvat_sdk.auto_annotation as sdk

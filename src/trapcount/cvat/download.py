@@ -13,8 +13,8 @@ from cvat_sdk.core.proxies.tasks import Task
 from cvat_sdk.core.proxies.types import Location
 from cvat_sdk.exceptions import ApiException
 
+from trapcount.core.errors import TrapcountError
 from trapcount.cvat.server import explained
-from trapcount.errors import TrapcountError
 from trapcount.labels import cvat
 from trapcount.labels.dataset import class_name
 from trapcount.labels.records import Record

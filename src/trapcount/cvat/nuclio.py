@@ -6,10 +6,10 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+from trapcount.core.errors import TrapcountError
 from trapcount.counter import Counter
 from trapcount.cvat.shapes import Labels, rectangles
 from trapcount.detect.model import Model
-from trapcount.errors import TrapcountError
 
 
 def load(context: Any, folder: Path) -> None:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from trapcount.errors import TrapcountError
-from trapcount.folders import is_photo_name
+from trapcount.core.errors import TrapcountError
+from trapcount.core.folders import is_photo_name
 
 LONGEST_NAME = 200
 """In bytes; most file systems allow 255."""

@@ -12,12 +12,12 @@ from zipfile import BadZipFile
 from cvat_sdk.core.proxies.projects import Project
 from cvat_sdk.core.proxies.tasks import Task
 
+from trapcount.core.errors import LabelError, TrapcountError
 from trapcount.cvat.download import LABEL_FILE, Frame, frames_of, photo_saver
 from trapcount.cvat.paths import Names, new_folder
 from trapcount.cvat.shapes import CARD, NOT_COUNTED, label_for
 from trapcount.cvat.stand_ins import restore_original
 from trapcount.detect.result import band
-from trapcount.errors import LabelError, TrapcountError
 from trapcount.labels import cvat
 from trapcount.labels.dataset import Dataset, LabelledPhoto, class_name
 from trapcount.labels.mend import mended

@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 from cvat_sdk import Client, models
 from cvat_sdk.core.proxies.tasks import Task
 
+from trapcount.core.errors import TrapcountError
+from trapcount.core.folders import shared_start
 from trapcount.cvat.paths import Names
 from trapcount.cvat.server import SERVER_ERRORS
 from trapcount.cvat.shapes import Labels, rectangles
 from trapcount.cvat.stand_ins import needs_stand_in, write_stand_in
 from trapcount.detect.result import Result
-from trapcount.errors import TrapcountError
-from trapcount.folders import shared_start
 
 SHOWN_QUALITY = 95
 """Of the JPEGs that CVAT shows. The SDK's 70 smears small insects."""

@@ -12,7 +12,7 @@ from cvat_sdk.core.client import AccessTokenCredentials, Client, Config, Passwor
 from cvat_sdk.exceptions import ApiException, CvatSdkException, OpenApiException
 from urllib3.exceptions import HTTPError
 
-from trapcount.errors import TrapcountError
+from trapcount.core.errors import TrapcountError
 
 POLL_SECONDS = 1
 SERVER_ERRORS = OpenApiException, CvatSdkException, HTTPError

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trapcount.core.errors import ModelError
 from trapcount.detect.finder import Region
 from trapcount.detect.result import Result
-from trapcount.errors import ModelError
 
 CARD = "card"
 NOT_COUNTED = "not counted"

@@ -9,7 +9,7 @@ from zipfile import BadZipFile, ZipFile
 
 from PIL import Image
 
-from trapcount.photos import FORMATS, Photo
+from trapcount.core.photos import FORMATS, Photo
 
 SHOWN = {
     "JPEG": (".jpg", ".jpeg"),

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from trapcount.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels
 
 LARGEST_BATCH = 16
 

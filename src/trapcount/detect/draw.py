@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from trapcount.boxes import Floats, Pixels, sizes
+from trapcount.core.boxes import Floats, Pixels, sizes
+from trapcount.core.files import replacing
+from trapcount.core.photos import DRAWN_MARK, Photo
 from trapcount.detect.result import Result
-from trapcount.files import replacing
-from trapcount.photos import DRAWN_MARK, Photo
 
 Colour = tuple[int, int, int]
 MOST_PIXELS = 20_000_000

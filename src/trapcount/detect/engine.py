@@ -8,9 +8,9 @@ from typing import Protocol
 
 import cv2
 
-from trapcount.boxes import Floats, Pixels
-from trapcount.choices import Device
-from trapcount.errors import ModelError, TrapcountError
+from trapcount.core.boxes import Floats, Pixels
+from trapcount.core.choices import Device
+from trapcount.core.errors import ModelError, TrapcountError
 
 # Read once, when the runtime loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from trapcount.boxes import Detections, Flags, Floats, Pixels, Rect, areas, clipped
+from trapcount.core.boxes import Detections, Flags, Floats, Pixels, Rect, areas, clipped
+from trapcount.core.photos import resized
 from trapcount.detect.merge import merge
 from trapcount.detect.settings import Merging
 from trapcount.detect.tiling import NEUTRAL
-from trapcount.photos import resized
 
 SIZE = 224
 """The side of the square thumbnail that the finder's network sees."""

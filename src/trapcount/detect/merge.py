@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from trapcount.boxes import Detections, Floats, Ints, areas, intersections, ious
+from trapcount.core.boxes import Detections, Floats, Ints, areas, intersections, ious
+from trapcount.core.neighbours import touching_pairs
 from trapcount.detect.seams import completed, cut_by_tile
 from trapcount.detect.settings import Merging
-from trapcount.neighbours import touching_pairs
 
 SOFT_SIGMA = 0.5
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from trapcount.choices import DEFAULT_MODEL, Device
+from trapcount.core.choices import DEFAULT_MODEL, Device
+from trapcount.core.errors import ModelError
 from trapcount.detect.batching import Batching
 from trapcount.detect.engine import Network, OnnxNetwork
 from trapcount.detect.settings import FORMAT_VERSION, ModelSettings
-from trapcount.errors import ModelError
 
 BUNDLED = Path(__file__).parents[1] / "models"
 SETTINGS_FILE = "model.json"

@@ -3,7 +3,8 @@
 import math
 from functools import partial
 
-from trapcount.boxes import Detections, Pixels, centres
+from trapcount.core.boxes import Detections, Pixels, centres
+from trapcount.core.photos import Photo
 from trapcount.detect import finder
 from trapcount.detect.finder import Region
 from trapcount.detect.merge import merge
@@ -12,7 +13,6 @@ from trapcount.detect.quality import advice, blur, exposure_fault, size_fault
 from trapcount.detect.scale import better_scale, first_scale, needed_closer_look, small_size
 from trapcount.detect.search import LONG_SHOT, Detector, search
 from trapcount.detect.settings import ModelSettings
-from trapcount.photos import Photo
 
 MOST_LOOKS = 3
 FIRST_DECODE = 2.2

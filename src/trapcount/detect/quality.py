@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from trapcount.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels
 
 SHORTEST_SIDE = 32
 DARKEST = 28

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from trapcount.boxes import Detections, Floats
+from trapcount.core.boxes import Detections, Floats
 
 Status = Literal["ok", "unusable", "failed"]
 Band = Literal["few", "some", "many"]

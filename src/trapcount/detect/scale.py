@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from trapcount.boxes import Detections, Floats, sizes
+from trapcount.core.boxes import Detections, Floats, sizes
 from trapcount.detect.settings import ModelSettings, Scaling
 
 MOST_ENLARGEMENT = 2.0

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trapcount.boxes import Detections, Flags, Floats, ious
-from trapcount.neighbours import touching_pairs
+from trapcount.core.boxes import Detections, Flags, Floats, ious
+from trapcount.core.neighbours import touching_pairs
 
 REACH = 4.0
 """A box this near a tile's edge may go on beyond it."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trapcount.boxes import (
+from trapcount.core.boxes import (
     Detections,
     Flags,
     Floats,
@@ -17,10 +17,10 @@ from trapcount.boxes import (
     intersections,
     sides,
 )
+from trapcount.core.photos import resized
 from trapcount.detect.merge import merge
 from trapcount.detect.settings import ModelSettings
 from trapcount.detect.tiling import Tile, tile_pixels, tiles
-from trapcount.photos import resized
 
 Detector = Callable[[Pixels], Sequence[Floats]]
 """From a tile to candidate boxes (n, 4) and their scores (n, classes)."""

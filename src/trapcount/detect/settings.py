@@ -1,35 +1,17 @@
 """The settings that travel with a model, as stored in its ``model.json``."""
 
-from typing import Annotated, Final, Literal, Self, TypeVar
+from typing import Annotated, Final, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import Field, JsonValue, model_validator
 
-from trapcount.choices import MergeRule, Padding, TilingKind
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import MergeRule, Padding, TilingKind
+from trapcount.core.settings import Settings
 
 FORMAT_VERSION: Final = 1
 ALIGNMENT = 32
 """Networks take inputs whose sides are multiples of this."""
 
 Share = Annotated[float, Field(gt=0, le=1)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-Checked = TypeVar("Checked", bound=Settings)
-
-
-def validated(kind: type[Checked], data: object) -> Checked:
-    """Raises `TrapcountError` that names the first thing wrong."""
-    try:
-        return kind.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        given = f"={first['input']}" if isinstance(first["input"], str | int | float) else ""
-        place = f"{first['loc'][-1]}{given}: " if first["loc"] else ""
-        raise TrapcountError(f"{place}{first['msg'].removeprefix('Value error, ')}.") from None
 
 
 class Tiling(Settings):

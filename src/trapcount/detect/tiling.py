@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import cv2
 
-from trapcount.boxes import Pixels, Rect
+from trapcount.core.boxes import Pixels, Rect
 from trapcount.detect.settings import ALIGNMENT, Tiling
 
 PADDINGS = {"black": (0, 0, 0), "yellow": (255, 215, 0), "white": (255, 255, 255)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trapcount.boxes import Floats
+from trapcount.core.boxes import Floats
 from trapcount.evaluate.matching import Match
 
 RECALL_POINTS = np.linspace(0, 1, 101)

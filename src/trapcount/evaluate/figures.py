@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from trapcount.boxes import Detections, Flags, Ints, sizes
+from trapcount.core.boxes import Detections, Flags, Ints, sizes
 from trapcount.evaluate.curves import Curve
 from trapcount.evaluate.matching import IOU_LEVELS, Match, match
 from trapcount.labels.dataset import LabelledPhoto

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trapcount.boxes import Detections, Flags, Floats, Ints, areas, intersections, ious
-from trapcount.neighbours import touching_pairs
+from trapcount.core.boxes import Detections, Flags, Floats, Ints, areas, intersections, ious
+from trapcount.core.neighbours import touching_pairs
 
 IOU_LEVELS = np.linspace(0.5, 0.95, 10)
 

@@ -6,7 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from trapcount.boxes import Pixels
+from trapcount.core.boxes import Pixels
 
 Noise = Callable[[Pixels, np.random.Generator], Pixels]
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from trapcount.boxes import Detections, as_boxes, sides
-from trapcount.errors import LabelError
-from trapcount.folders import walk
+from trapcount.core.boxes import Detections, as_boxes, sides
+from trapcount.core.errors import LabelError
+from trapcount.core.folders import walk
 from trapcount.labels import coco, yolo
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.labels.records import Reading, Record

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from trapcount.charts import unit_chart
+from trapcount.core.errors import PhotoError
+from trapcount.core.photos import Photo
 from trapcount.detect.draw import draw_boxes
-from trapcount.errors import PhotoError
 from trapcount.evaluate.curves import Curve
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.run import Evaluation
 from trapcount.pages import embedded, write_page
-from trapcount.photos import Photo
 
 WORST_PHOTOS = 6
 FEW_PHOTOS = 20

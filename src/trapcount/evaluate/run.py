@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from trapcount.boxes import Detections
-from trapcount.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
+from trapcount.core.boxes import Detections
+from trapcount.core.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
+from trapcount.core.errors import LabelError
+from trapcount.core.photos import Photo
 from trapcount.counter import Counter
 from trapcount.data import read_data
 from trapcount.detect.engine import OnnxNetwork
 from trapcount.detect.result import Result
-from trapcount.errors import LabelError
 from trapcount.evaluate.curves import Curve
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.noise import SWEEP
 from trapcount.evaluate.predictions import read_predictions
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.labels.tree import PhotoIndex, read_lines
-from trapcount.photos import Photo
 
 LOW_SCORE = 0.01
 """Average precision counts the boxes down to this score."""

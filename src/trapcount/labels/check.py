@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.boxes import Detections, sizes
+from trapcount.core.boxes import Detections, sizes
 from trapcount.labels.dataset import Dataset, Problem
 
 FEW_BOXES = 20

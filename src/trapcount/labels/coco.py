@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from trapcount.files import replacing
+from trapcount.core.files import replacing
 from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import name_from
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers, stated_size

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from trapcount.boxes import Detections, Floats, as_boxes
-from trapcount.choices import LabelFormat, Split
-from trapcount.errors import LabelError
+from trapcount.core.boxes import Detections, Floats, as_boxes
+from trapcount.core.choices import LabelFormat, Split
+from trapcount.core.errors import LabelError
 
 
 def class_name(text: object) -> str:

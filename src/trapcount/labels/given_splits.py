@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from trapcount.choices import Split
-from trapcount.errors import LabelError
+from trapcount.core.choices import Split
+from trapcount.core.errors import LabelError
 from trapcount.labels.dataset import Problem
 from trapcount.labels.tree import SPLIT_NAMES, Tree, read_lines, split_named
 from trapcount.labels.yolo import descriptions

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from trapcount.errors import LabelError
+from trapcount.core.errors import LabelError
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from trapcount.boxes import Detections, Floats, areas, as_boxes, clipped, stored_to_upright
-from trapcount.errors import PhotoError
+from trapcount.core.boxes import Detections, Floats, areas, as_boxes, clipped, stored_to_upright
+from trapcount.core.errors import PhotoError
+from trapcount.core.photos import Photo
 from trapcount.labels.dataset import LabelledPhoto, Problem
 from trapcount.labels.records import Record
-from trapcount.photos import Photo
 
 ROUNDING = 1.5
 """Boxes that leave the photo by less than this are cut without a word."""

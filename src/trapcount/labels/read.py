@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from trapcount.choices import LabelFormat
-from trapcount.errors import LabelError
+from trapcount.core.choices import LabelFormat
+from trapcount.core.errors import LabelError
+from trapcount.core.photos import is_drawn_copy
 from trapcount.labels import coco, cvat, voc, yolo
 from trapcount.labels.dataset import Dataset, Problem
 from trapcount.labels.given_splits import listed_splits
 from trapcount.labels.mend import mended
 from trapcount.labels.records import Reading, Record
 from trapcount.labels.tree import Tree
-from trapcount.photos import is_drawn_copy
 
 READERS: dict[LabelFormat, Callable[[Tree], Reading]] = {
     "coco": coco.read,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from trapcount.choices import Split
+from trapcount.core.choices import Split
 from trapcount.labels.dataset import Problem
 
 LARGEST = 1e9

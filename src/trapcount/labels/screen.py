@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import cv2
 
-from trapcount.errors import LabelError, PhotoError
+from trapcount.core.errors import LabelError, PhotoError
+from trapcount.core.photos import Photo
 from trapcount.labels.dataset import Dataset, LabelledPhoto, Problem
-from trapcount.photos import Photo
 
 
 def _damage(photo: LabelledPhoto) -> Problem | None:

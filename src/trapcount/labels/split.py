@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from trapcount.choices import Split
-from trapcount.errors import LabelError
+from trapcount.core.choices import Split
+from trapcount.core.errors import LabelError
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 
 FEWEST_GROUPS = 3

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
-from trapcount.choices import Split
-from trapcount.errors import LabelError
-from trapcount.folders import is_photo_name, shared_start, walk
+from trapcount.core.choices import Split
+from trapcount.core.errors import LabelError
+from trapcount.core.folders import is_photo_name, shared_start, walk
 
 MAX_LABEL_BYTES = 1_000_000_000
 SPLIT_NAMES: dict[str, Split] = {

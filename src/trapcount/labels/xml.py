@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from trapcount.files import replacing
+from trapcount.core.files import replacing
 from trapcount.labels.records import Reading
 from trapcount.labels.tree import Tree, read_bytes
 

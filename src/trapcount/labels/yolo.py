@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import yaml
 
-from trapcount.boxes import centres, sides
-from trapcount.errors import LabelError
+from trapcount.core.boxes import centres, sides
+from trapcount.core.errors import LabelError
 from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import copied
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers

@@ -10,7 +10,7 @@ from http.client import HTTPException
 from statistics import fmean
 from typing import NamedTuple
 
-from trapcount.errors import StoreError
+from trapcount.core.errors import StoreError
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.new_catch import DAY, Catch
 from trapcount.monitor.rules import Rule, read_rules, rules_with_feeds

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from trapcount.boxes import Flags, Floats, Ints
+from trapcount.core.boxes import Flags, Floats, Ints
+from trapcount.core.neighbours import touching_pairs
 from trapcount.detect.finder import Region
-from trapcount.neighbours import touching_pairs
 
 LEAST_SHARE = 0.5
 """Of the earlier insects in view must be found again."""

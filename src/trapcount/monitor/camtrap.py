@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from trapcount.errors import StoreError
-from trapcount.files import is_unchanged, replacing
+from trapcount.core.errors import StoreError
+from trapcount.core.files import is_unchanged, replacing
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.new_catch import Catch
 from trapcount.monitor.photos import path_of, photos_of, shot_of

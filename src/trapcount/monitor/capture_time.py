@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
 
-from trapcount.choices import TimeSource
-from trapcount.errors import PhotoError, TrapcountError
-from trapcount.photos import Photo
+from trapcount.core.choices import TimeSource
+from trapcount.core.errors import PhotoError, TrapcountError
+from trapcount.core.photos import Photo
 
 EARLIEST = datetime(2005, 1, 1)
 """A camera that lost its clock starts at 1970, 1980 or 2000."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from trapcount.choices import EventKind, Side
+from trapcount.core.choices import EventKind, Side
 from trapcount.monitor.surface import Shot, Surface
 
 ONE_VISIT = 30 * 60

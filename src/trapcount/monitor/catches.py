@@ -17,7 +17,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trapcount.errors import StoreFault
+from trapcount.core.errors import StoreFault
 from trapcount.monitor import new_catch
 from trapcount.monitor.cards import Followed, Spell, resumable, spells
 from trapcount.monitor.new_catch import Catch, Events

@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from trapcount.boxes import Detections, ious
-from trapcount.errors import Conflict, LabelError, StoreError
-from trapcount.files import digest_of, is_unchanged
+from trapcount.core.boxes import Detections, ious
+from trapcount.core.errors import Conflict, LabelError, StoreError
+from trapcount.core.files import digest_of, is_unchanged
+from trapcount.core.neighbours import touching_pairs
 from trapcount.labels.dataset import Dataset, LabelledPhoto, Problem
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.photos import boxes_of, path_of, photo_with, photos_of, put_boxes
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import all_classes, set_class
-from trapcount.neighbours import touching_pairs
 
 SAME_BOX = 0.25
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.boxes import Floats
-from trapcount.errors import StoreError
+from trapcount.core.boxes import Floats
+from trapcount.core.errors import StoreError
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.series import Series
 from trapcount.monitor.store import Store

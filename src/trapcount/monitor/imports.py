@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from trapcount.errors import StoreError, TrapcountError
+from trapcount.core.errors import StoreError, TrapcountError
 from trapcount.monitor.store import Store
 from trapcount.monitor.tables import Table
 from trapcount.monitor.traps import key_of, mark_stale, set_class, set_trap, site_named, trap_named

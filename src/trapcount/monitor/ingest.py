@@ -9,15 +9,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from trapcount.choices import Device, Side, TimeSource
-from trapcount.errors import PhotoError
-from trapcount.files import digest_of, is_unchanged
+from trapcount.core.choices import Device, Side, TimeSource
+from trapcount.core.errors import PhotoError
+from trapcount.core.files import digest_of, is_unchanged
+from trapcount.core.photos import Photo
 from trapcount.monitor.capture_time import UnknownTime, capture_time
 from trapcount.monitor.layout import Place, photos_under
 from trapcount.monitor.photos import UPLOADS, path_of, stored_path
 from trapcount.monitor.recorder import Entry, Recorder
 from trapcount.monitor.store import Store
-from trapcount.photos import Photo
 
 
 class Outcome(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from trapcount.choices import Side
-from trapcount.folders import find_photos
+from trapcount.core.choices import Side
+from trapcount.core.folders import find_photos
 from trapcount.monitor.capture_time import times_in_name
 from trapcount.monitor.traps import key_of
 

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from trapcount.boxes import areas
-from trapcount.choices import EventKind
+from trapcount.core.boxes import areas
+from trapcount.core.choices import EventKind
 from trapcount.detect.finder import Region
 from trapcount.monitor.cards import Spell
 from trapcount.monitor.store import Store

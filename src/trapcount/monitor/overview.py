@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from trapcount.charts import COLOURS, time_chart
-from trapcount.choices import Role
-from trapcount.errors import StoreFault, TrapcountError
+from trapcount.core.choices import Role
+from trapcount.core.errors import StoreFault, TrapcountError
 from trapcount.monitor.alerts import Alert, findings_of
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.new_catch import DAY, Catch

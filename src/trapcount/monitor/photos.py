@@ -12,14 +12,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from trapcount.boxes import Detections, Pixels
+from trapcount.core.boxes import Detections, Pixels
+from trapcount.core.errors import Missing, PhotoError
+from trapcount.core.files import is_unchanged
+from trapcount.core.photos import Photo
 from trapcount.detect.finder import Region
-from trapcount.errors import Missing, PhotoError
-from trapcount.files import is_unchanged
 from trapcount.monitor.store import Store
 from trapcount.monitor.surface import Shot
 from trapcount.monitor.traps import Trap, key_of, mark_stale
-from trapcount.photos import Photo
 
 UPLOADS = "photos"
 """The store's own folder of photos."""

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.choices import DEFAULT_MODEL, Device, Side
+from trapcount.core.choices import DEFAULT_MODEL, Device, Side
+from trapcount.core.errors import ModelError
+from trapcount.core.files import digest_of
 from trapcount.counter import Counter
 from trapcount.detect.model import BUNDLED, DETECTOR_FILE, SETTINGS_FILE, Model
 from trapcount.detect.pipeline import SCORE_FLOOR
 from trapcount.detect.result import Result
-from trapcount.errors import ModelError
-from trapcount.files import digest_of
 from trapcount.monitor.photos import path_of, put_boxes, stored_path
 from trapcount.monitor.store import Store
 from trapcount.monitor.traps import key_of, mark_stale, set_class, set_trap

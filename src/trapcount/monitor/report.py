@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from trapcount.core.errors import PhotoError, StoreError
 from trapcount.detect import draw
-from trapcount.errors import PhotoError, StoreError
 from trapcount.monitor.overview import Overview
 from trapcount.monitor.photos import photos_of, picture_of, shot_of
 from trapcount.monitor.store import Store

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from trapcount.choices import Period
-from trapcount.detect.settings import Settings, validated
-from trapcount.errors import StoreError, TrapcountError
+from trapcount.core.choices import Period
+from trapcount.core.errors import StoreError, TrapcountError
+from trapcount.core.settings import Settings, validated
 from trapcount.labels.tree import read_lines
 from trapcount.monitor.new_catch import Catch
 from trapcount.monitor.series import PERIOD_DAYS

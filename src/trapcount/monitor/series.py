@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.choices import Period
+from trapcount.core.choices import Period
 from trapcount.monitor.new_catch import DAY, Catch
 from trapcount.monitor.traps import Trap
 

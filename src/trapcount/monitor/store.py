@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from trapcount.choices import DEFAULT_STORE
-from trapcount.errors import StoreError, StoreFault
-from trapcount.files import replacing
+from trapcount.core.choices import DEFAULT_STORE
+from trapcount.core.errors import StoreError, StoreFault
+from trapcount.core.files import replacing
 
 HERE = Path(__file__).parent
 MIGRATIONS = (HERE / "schema_1.sql",)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from trapcount.boxes import Detections, Floats, centres, sizes
-from trapcount.choices import Side
+from trapcount.core.boxes import Detections, Floats, centres, sizes
+from trapcount.core.choices import Side
 from trapcount.detect.finder import Region
 from trapcount.monitor.align import FEWEST_TELLING, Pattern, align, project, same_insects, unbent
 

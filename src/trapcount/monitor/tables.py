@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dateutil import parser
 
-from trapcount.errors import StoreError
+from trapcount.core.errors import StoreError
 from trapcount.labels.tree import read_lines
 
 END_OF_DAY = time(23, 59, 59)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from trapcount.choices import Period
+from trapcount.core.choices import Period
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.photos import path_of
 from trapcount.monitor.series import by_period

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, field_validator
 
-from trapcount.choices import EventKind, Role, TrapKind
-from trapcount.detect.settings import Settings, validated
-from trapcount.errors import Missing, StoreError
+from trapcount.core.choices import EventKind, Role, TrapKind
+from trapcount.core.errors import Missing, StoreError
+from trapcount.core.settings import Settings, validated
 from trapcount.labels.dataset import class_name
 from trapcount.monitor.store import Store
 

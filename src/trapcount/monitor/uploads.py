@@ -6,16 +6,16 @@ from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
-from trapcount.choices import Side
+from trapcount.core.choices import Side
+from trapcount.core.files import replacing
+from trapcount.core.photos import Photo
 from trapcount.detect.result import Result
-from trapcount.files import replacing
 from trapcount.monitor.capture_time import Undated, UnknownTime, capture_time
 from trapcount.monitor.photos import UPLOADS, path_of, photo_with, photos_of
 from trapcount.monitor.recorder import Entry, Recorder
 from trapcount.monitor.store import Store
 from trapcount.monitor.tables import now
 from trapcount.monitor.traps import Trap, events_of, key_of, log_event, trap_named
-from trapcount.photos import Photo
 
 Dating = Literal["given", "photo", "upload"]
 

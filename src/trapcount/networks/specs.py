@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from trapcount.detect.settings import Settings
+from trapcount.core.settings import Settings
 
 TrapNetSize = Literal["slim", "small", "large"]
 Anchors = tuple[tuple[float, float], ...]

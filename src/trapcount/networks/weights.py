@@ -7,8 +7,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from trapcount.errors import ModelError
-from trapcount.files import replacing
+from trapcount.core.errors import ModelError
+from trapcount.core.files import replacing
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trapcount.boxes import Floats
+from trapcount.core.boxes import Floats
 from trapcount.networks.specs import Anchors
 
 COUNT = 9

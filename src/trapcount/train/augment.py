@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from trapcount.boxes import Detections, Pixels
+from trapcount.core.boxes import Detections, Pixels
 from trapcount.detect.tiling import NEUTRAL
 from trapcount.train.patch import Patch, Rng
 from trapcount.train.settings import Augment

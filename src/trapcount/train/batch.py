@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from trapcount.boxes import Pixels
+from trapcount.core.boxes import Pixels
 from trapcount.train.patch import Rng
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from trapcount.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels
 from trapcount.train.patch import Rng, log_uniform
 
 LUMA = np.array([0.299, 0.587, 0.114])

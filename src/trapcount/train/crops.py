@@ -7,10 +7,10 @@ import math
 import cv2
 import numpy as np
 
-from trapcount.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels
+from trapcount.core.photos import Photo, resized
 from trapcount.detect.tiling import NEUTRAL
 from trapcount.labels.dataset import LabelledPhoto
-from trapcount.photos import Photo, resized
 from trapcount.train.patch import Patch, Rng, log_uniform
 
 NEAR_INSECT = 0.8

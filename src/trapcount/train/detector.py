@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from trapcount.boxes import Floats, Pixels, areas, as_boxes
+from trapcount.core.boxes import Floats, Pixels, areas, as_boxes
 from trapcount.detect.settings import ModelSettings
 from trapcount.networks.build import build
 from trapcount.networks.specs import AnchoredSpec, NetworkSpec, TrapNetSpec

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
+from trapcount.core.files import replacing
 from trapcount.detect import finder, model
 from trapcount.detect.settings import ALIGNMENT, ModelSettings
-from trapcount.files import replacing
 from trapcount.networks.weights import write_tensors
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from trapcount.boxes import Detections, centres
-from trapcount.choices import DEFAULT_MODEL
+from trapcount.core.boxes import Detections, centres
+from trapcount.core.choices import DEFAULT_MODEL
+from trapcount.core.photos import Photo
 from trapcount.detect import finder
 from trapcount.detect.model import FINDER_FILE, FINDER_WEIGHTS_FILE, Model, model_folder
 from trapcount.detect.pipeline import find_regions
@@ -17,7 +18,6 @@ from trapcount.detect.settings import ModelSettings, Tiling
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.networks.findernet import FinderNet
 from trapcount.networks.weights import read_tensors
-from trapcount.photos import Photo
 from trapcount.train.batch import Batch
 from trapcount.train.colour import photographed
 from trapcount.train.crops import Pyramid

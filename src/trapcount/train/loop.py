@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from trapcount.errors import TrapcountError
+from trapcount.core.errors import TrapcountError
 from trapcount.networks.weights import read_tensors, write_tensors
 from trapcount.train.batch import Batch, stream
 from trapcount.train.learner import Learner, Loss, under

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trapcount.boxes import Detections, Floats, Ints, centres, sides
+from trapcount.core.boxes import Detections, Floats, Ints, centres, sides
 from trapcount.networks.anchor_head import STRIDES, boxes_from, by_anchor
 from trapcount.networks.specs import AnchoredSpec
 from trapcount.train.batch import Batch

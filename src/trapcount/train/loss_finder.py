@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from trapcount.boxes import Pixels
+from trapcount.core.boxes import Pixels
 from trapcount.detect.finder import SIZE
 from trapcount.networks.findernet import STRIDE
 from trapcount.train.batch import Batch

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trapcount.boxes import Floats, Ints, centres, sides, sizes
+from trapcount.core.boxes import Floats, Ints, centres, sides, sizes
 from trapcount.networks.trapnet import STRIDE, TrapNet
 from trapcount.train.batch import Batch
 from trapcount.train.overlap import overlap_losses

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from trapcount.boxes import (
+from trapcount.core.boxes import (
     Detections,
     Floats,
     Pixels,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.boxes import Floats, Rect, as_boxes, centres, sides, sizes
+from trapcount.core.boxes import Floats, Rect, as_boxes, centres, sides, sizes
 from trapcount.detect.finder import Region
 from trapcount.detect.scale import MOST_ENLARGEMENT, MOST_PIXELS, SMALL_PERCENTILE, first_scale
 from trapcount.detect.settings import ALIGNMENT, Scaling, Tiling

@@ -10,8 +10,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from trapcount.boxes import Pixels
-from trapcount.files import replacing
+from trapcount.core.boxes import Pixels
+from trapcount.core.files import replacing
 
 MID_GREY = 114
 """The byte that stands for zero, and so what the first layer pads with."""

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from trapcount.core.errors import TrapcountError
+from trapcount.core.files import replacing
+from trapcount.core.settings import Settings
 from trapcount.detect.model import SETTINGS_FILE
-from trapcount.detect.settings import Settings
-from trapcount.errors import TrapcountError
-from trapcount.files import replacing
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.train.settings import Recipe
 

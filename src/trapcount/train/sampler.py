@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 from cachetools import LRUCache
 
-from trapcount.boxes import Detections, as_boxes, centres, clipped, sides
+from trapcount.core.boxes import Detections, as_boxes, centres, clipped, sides
+from trapcount.core.errors import LabelError, PhotoError
 from trapcount.detect.search import OVERVIEW_FACTOR
 from trapcount.detect.settings import ModelSettings
 from trapcount.detect.tiling import padding_colour, tiles
-from trapcount.errors import LabelError, PhotoError
 from trapcount.train.augment import hsv_shifted, jittered, mosaic
 from trapcount.train.colour import photographed
 from trapcount.train.crops import NEAR_INSECT, Pyramid

@@ -8,9 +8,10 @@ from typing import Any, Literal
 import yaml
 from pydantic import Field
 
-from trapcount.choices import DEFAULT_MODEL, Padding, TilingKind
-from trapcount.detect.settings import ALIGNMENT, Merging, Settings, validated
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import DEFAULT_MODEL, Padding, TilingKind
+from trapcount.core.errors import TrapcountError
+from trapcount.core.settings import Settings, validated
+from trapcount.detect.settings import ALIGNMENT, Merging
 from trapcount.networks.specs import NetworkSpec, TrapNetSpec, YoloPestSpec, Yolov5Spec
 
 IMAGENET, SCRATCH = "imagenet", "scratch"

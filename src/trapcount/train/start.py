@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from trapcount.core.errors import ModelError
 from trapcount.detect.model import WEIGHTS_FILE, bundled_models, model_folder, read_settings
-from trapcount.errors import ModelError
 from trapcount.networks.build import DetectorNetwork
 from trapcount.networks.mobilenet_v3 import MobileNetV3
 from trapcount.networks.mobilenet_v4 import MobileNetV4

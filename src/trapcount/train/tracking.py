@@ -16,7 +16,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
-from trapcount.errors import TrapcountError
+from trapcount.core.errors import TrapcountError
 
 EXPERIMENT = "trapcount"
 

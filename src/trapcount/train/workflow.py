@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import nn
 
-from trapcount.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
+from trapcount.core.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
+from trapcount.core.errors import LabelError
+from trapcount.core.settings import validated
 from trapcount.counter import Counter
 from trapcount.data import read_data
 from trapcount.detect.finder import Region
@@ -26,8 +28,7 @@ from trapcount.detect.model import (
     finder_network,
     model_files,
 )
-from trapcount.detect.settings import ModelSettings, validated
-from trapcount.errors import LabelError
+from trapcount.detect.settings import ModelSettings
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.report import curve_charts, write_report
 from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos, predict

@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
-from trapcount.boxes import Detections, as_boxes, clipped, sides
-from trapcount.choices import Side
+from trapcount.core.boxes import Detections, as_boxes, clipped, sides
+from trapcount.core.choices import Side
+from trapcount.core.errors import PhotoError, TrapcountError
+from trapcount.core.photos import as_jpeg
 from trapcount.counter import Counter
 from trapcount.detect.result import Result, Status, band
-from trapcount.errors import PhotoError, TrapcountError
 from trapcount.monitor import photos
 from trapcount.monitor.catches import catches_of
 from trapcount.monitor.corrections import correct_photo
@@ -20,7 +21,6 @@ from trapcount.monitor.store import Store
 from trapcount.monitor.tables import typed_time
 from trapcount.monitor.traps import all_classes, all_traps, trap_named
 from trapcount.monitor.uploads import Upload, take
-from trapcount.photos import as_jpeg
 from trapcount.web import shapes
 from trapcount.web.service import Opened, Shared
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from trapcount.choices import Period
+from trapcount.core.choices import Period
 from trapcount.monitor import traps
 from trapcount.monitor.alerts import findings
 from trapcount.monitor.imports import add_count

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from trapcount.errors import Conflict, Missing, StoreFault, TrapcountError
+from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
 from trapcount.web import api_photos, api_season, views
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from trapcount.files import replacing
+from trapcount.core.files import replacing
 
 TOKEN_FILE = "token"
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")

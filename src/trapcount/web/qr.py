@@ -5,8 +5,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import cv2
 import segno
 
-from trapcount.errors import PhotoError
-from trapcount.photos import Photo
+from trapcount.core.errors import PhotoError
+from trapcount.core.photos import Photo
 
 READING_SIDES = (1200, 600, 2400)
 

@@ -10,8 +10,8 @@ import psutil
 import segno
 import uvicorn
 
-from trapcount.choices import Device
-from trapcount.errors import TrapcountError
+from trapcount.core.choices import Device
+from trapcount.core.errors import TrapcountError
 from trapcount.web.app import create_app
 from trapcount.web.guard import token_of
 from trapcount.web.service import Service

@@ -10,9 +10,9 @@ import anyio
 import cv2
 from fastapi import Depends, Request
 
-from trapcount.choices import Device
+from trapcount.core.choices import Device
+from trapcount.core.errors import TrapcountError
 from trapcount.counter import MOST_WORKERS
-from trapcount.errors import TrapcountError
 from trapcount.monitor.alerts import post_new
 from trapcount.monitor.recorder import Recorder
 from trapcount.monitor.store import Store

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from trapcount.boxes import Detections
-from trapcount.choices import EventKind, Side, TrapKind
+from trapcount.core.boxes import Detections
+from trapcount.core.choices import EventKind, Side, TrapKind
 from trapcount.detect.result import Band, Status
 from trapcount.monitor.uploads import Dating
 

@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from trapcount.choices import EventKind
+from trapcount.core.choices import EventKind
 from trapcount.monitor.overview import Overview
 from trapcount.monitor.photos import least_certain, photo_with, photos_of
 from trapcount.monitor.traps import all_classes, all_traps, events_of, trap_named

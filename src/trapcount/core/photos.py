@@ -15,8 +15,8 @@ import pi_heif
 import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from trapcount.boxes import Pixels, Rect
-from trapcount.errors import PhotoError
+from trapcount.core.boxes import Pixels, Rect
+from trapcount.core.errors import PhotoError
 
 MAX_PIXELS = 260_000_000
 STRIP = 64

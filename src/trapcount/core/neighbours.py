@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trapcount.boxes import Floats, Ints, sides
-from trapcount.errors import TrapcountError
+from trapcount.core.boxes import Floats, Ints, sides
+from trapcount.core.errors import TrapcountError
 
 MOST_PAIRS = 40_000_000
 """Ten thousand insects on one card need under a tenth of this."""

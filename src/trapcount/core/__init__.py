@@ -1,0 +1,1 @@
+"""Pieces that every other package shares. It imports nothing else of trapcount."""
