@@ -69,5 +69,5 @@ class ModelSettings(Settings):
     merging: Merging = Merging()
     left_out: tuple[str, ...] = ()
     """Classes of the training labels that the model was taught to pass over."""
-    origin: dict[str, JsonValue] = {}
+    origin: dict[str, JsonValue] = Field(default_factory=dict)
     """How the model was made. Counting does not read it."""
