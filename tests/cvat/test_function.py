@@ -90,7 +90,7 @@ def test_the_config_has_what_cvat_reads_and_keeps_text_as_text(trapcount, tmp_pa
     assert spec["triggers"]["http"]["attributes"]["maxRequestBodySize"] > 200e6 * 4 / 3
     install = shlex.split(spec["build"]["directives"]["preCopy"][0]["value"])
     packages = {re.split("[<>=]", word)[0] for word in install}
-    assert {"onnxruntime", "pi-heif"} <= packages
+    assert {"onnxruntime", "pillow-heif"} <= packages
     assert not {"trapcount", "torch", "cvat-sdk"} & packages
     carried = sorted(path.name for path in (tmp_path / "f").rglob("*.onnx"))
     assert carried == ["detector.int8.onnx", "detector.onnx", "finder.onnx"]

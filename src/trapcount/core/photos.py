@@ -1,4 +1,4 @@
-"""Decoding photos: upright, as RGB, and no larger than the job needs."""
+"""Decoding photos: upright, in sRGB, and no larger than the job needs."""
 
 from __future__ import annotations
 
@@ -11,15 +11,19 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pi_heif
-import simplejpeg
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
+from trapcount.core import colour, depth, jpeg
 from trapcount.core.boxes import Pixels, Rect
 from trapcount.core.errors import PhotoError
 
 MAX_PIXELS = 260_000_000
-STRIP = 64
+STRIP = 16
+HEAD = 65536
+"""So many bytes of a file hold its header."""
+LOST_GREY, LOST_SHARE = 128, 0.02
+"""What a JPEG decoder fills a lost part with, and the least share of a photo that counts as one."""
 SUFFIXES = {
     "JPEG": ".jpg", "PNG": ".png", "TIFF": ".tif", "WEBP": ".webp", "BMP": ".bmp", "AVIF": ".avif",
     "HEIF": ".heic",
@@ -36,7 +40,7 @@ UPRIGHT: dict[int, list[Callable[[Pixels], Pixels]]] = {
 }  # fmt: skip
 """What each EXIF orientation asks for."""
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's own guard would refuse a 200-megapixel phone photo; MAX_PIXELS is checked in its place.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -121,25 +125,48 @@ class Photo:
         if self._pixels is None or reduction < self._reduction:
             self._pixels = None
             with self._opened() as image:
-                self._pixels = self._sound_jpeg(image, reduction)
-                if self._pixels is None:
-                    self._pixels = upright_rgb(image, reduction)
+                self._pixels = self._decode(image, reduction)
             self._reduction = reduction
         return self._pixels
 
-    def _sound_jpeg(self, image: Image.Image, reduction: int) -> Pixels | None:
-        """The fast path, straight into an array. None for all but a flawless colour JPEG."""
-        if self.suffix != ".jpg" or image.mode != "RGB":
-            return None
-        content = self._file if isinstance(self._file, bytes) else Path(self._file).read_bytes()
-        width, height = (-(-side // reduction) for side in image.size)
-        try:
-            pixels = simplejpeg.decode_jpeg(content, min_height=height, min_width=width)
-        except ValueError:
-            return None
-        for turn in UPRIGHT[self.orientation]:
-            pixels = turn(pixels)
-        return pixels
+    def _decode(self, image: ImageFile.ImageFile, reduction: int) -> Pixels:
+        head = self._bytes(HEAD) if image.format in colour.CODES else b""
+        conversion = colour.conversion(image, head)
+        cmyk = image.mode == "CMYK"
+        pixels = None
+        if self.suffix == ".jpg":
+            width, height = (-(-side // reduction) for side in image.size)
+            pixels = jpeg.decode(self._bytes(), "CMYK" if cmyk else "RGB", width, height)
+        if pixels is None:
+            pixels = _upright(self._in_colour_depth(image), reduction)
+        else:
+            for turn in UPRIGHT[self.orientation]:
+                pixels = turn(pixels)
+            if cmyk:  # JPEG stores inks inverted.
+                np.invert(pixels, out=pixels)
+        _check_whole(pixels)
+        return _in_srgb(pixels, conversion)
+
+    def _in_colour_depth(self, image: ImageFile.ImageFile) -> Image.Image:
+        """Pillow keeps only the high byte of 16-bit colour, which may be all but empty."""
+        if image.mode not in ("RGB", "RGBA") or not any(";16" in str(t.args) for t in image.tile):
+            return image
+        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+        image.load()  # Which raises if the file is damaged.
+        samples = cv2.imdecode(np.frombuffer(self._bytes(), np.uint8), flags)
+        if (
+            samples is None
+            or samples.dtype != np.uint16
+            or samples.shape[:2] != (self.height, self.width)
+        ):
+            return image
+        return Image.fromarray(depth.as_bytes(samples[..., ::-1]))
+
+    def _bytes(self, most: int | None = None) -> bytes:
+        if isinstance(self._file, bytes):
+            return self._file[:most]
+        with Path(self._file).open("rb") as stream:
+            return stream.read(most)
 
     def _read_header(self, image: Image.Image) -> None:
         self.width, self.height = image.size
@@ -153,7 +180,7 @@ class Photo:
             self.width, self.height = self.height, self.width
 
     @contextmanager
-    def _opened(self) -> Iterator[Image.Image]:
+    def _opened(self) -> Iterator[ImageFile.ImageFile]:
         file = self._file
         try:
             with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as stream:
@@ -177,25 +204,70 @@ def _too_large() -> PhotoError:
     return PhotoError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def upright_rgb(image: Image.Image, reduction: int) -> Pixels:
-    """Decode at one ``reduction``-th of the size. JPEG does most of that while decoding."""
-    full_width = image.width
-    drafted = image.draft(
-        None, (max(1, image.width // reduction), max(1, image.height // reduction))
-    )
-    rest = reduction // round(full_width / drafted[1][2]) if drafted and drafted[1] else reduction
-    if image.mode.startswith("I"):
-        image = image.convert("I").point(lambda value: value / 257)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if rest > 1:
-        image.load()
-        image = image.reduce(rest)
+def upright_rgb(image: Image.Image) -> Pixels:
+    """The pixels of an image that somebody else has opened."""
+    pixels = _upright(image, 1)
+    _check_whole(pixels)
+    return _in_srgb(pixels, colour.conversion(image))
+
+
+def _upright(image: Image.Image, reduction: int) -> Pixels:
+    """Decode with Pillow at one ``reduction``-th of the size, as RGB, or as CMYK if so stored."""
     ImageOps.exif_transpose(image, in_place=True)
+    if image.mode[0] in "IF":
+        image = Image.fromarray(depth.as_bytes(np.asarray(image)))
+    if image.mode not in ("L", "RGB", "CMYK"):
+        image = image.convert("RGB")
+    if reduction > 1:
+        image = image.reduce(reduction)
+    if image.mode == "L":
+        image = image.convert("RGB")
     # In strips: converting it whole goes through two more copies of the photo.
-    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    pixels = np.empty((image.height, image.width, len(image.mode)), np.uint8)
     for top in range(0, image.height, STRIP):
         pixels[top : top + STRIP] = np.asarray(
             image.crop((0, top, image.width, min(top + STRIP, image.height)))
         )
     return pixels
+
+
+def _in_srgb(pixels: Pixels, conversion: colour.Conversion | None) -> Pixels:
+    """RGB pixels are converted in place, in strips that fit the processor's cache."""
+    cmyk = pixels.shape[2] == 4
+    if conversion is None and not cmyk:
+        return pixels
+    convert = conversion or _plain_inks
+    result = np.empty((*pixels.shape[:2], 3), np.uint8) if cmyk else pixels
+    for top in range(0, len(pixels), STRIP):
+        result[top : top + STRIP] = convert(pixels[top : top + STRIP])
+    return result
+
+
+def _plain_inks(strip: Pixels) -> Pixels:
+    return np.asarray(Image.fromarray(strip, "CMYK").convert("RGB"))
+
+
+def _check_whole(pixels: Pixels) -> None:
+    """Refuse a photo whose end was lost and filled with grey, however it was saved or turned since.
+
+    Such grey lies along one edge. The bars of a letterboxed photo are equal, and a mat lies along
+    all four.
+    """
+    columns = pixels.swapaxes(0, 1)
+    shares = [_grey_share(rows) for rows in (pixels, pixels[::-1], columns, columns[::-1])]
+    top, bottom, left, right = shares
+    lopsided = max(abs(top - bottom), abs(left - right)) >= LOST_SHARE and not all(shares)
+    if lopsided or top == 1:
+        raise PhotoError("the file is cut short or damaged (part of the picture is plain grey)")
+
+
+def _grey_share(rows: Pixels) -> float:
+    """The share of the rows, from the first on, that hold nothing but that grey."""
+    for number, row in enumerate(rows):
+        # A file that was made CMYK later has the grey in its three colours, with no black.
+        if (
+            abs(int(row[0, 0]) - LOST_GREY) > 2
+            or np.abs(row[:, :3] - np.int16(LOST_GREY)).max() > 2
+        ):
+            return number / len(rows)
+    return 1

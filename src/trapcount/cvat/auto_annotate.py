@@ -34,7 +34,7 @@ class Function:
         """A photo that is not counted gets a tag: raising would lose the whole task's boxes."""
         counter = Counter(self._model, min_score=context.conf_threshold)
         # The SDK leaves any EXIF rotation unapplied, and CVAT's coordinates are upright.
-        result = counter.count_photo(upright_rgb(image.copy(), 1))
+        result = counter.count_photo(upright_rgb(image.copy()))
         if result.status != "ok":
             logging.getLogger(__name__).warning(
                 "%r was not counted: %s", context.frame_name, result.reason
