@@ -23,9 +23,11 @@ PROVIDERS: dict[Device, tuple[str, dict[str, str]]] = {
     # The default would time every algorithm anew for each shape of picture.
     "cuda": ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}),
 }
+# The two builds share their files. Uninstalling either breaks both, and pip brings the CPU build
+# back with any extra unless it is still on record. So the GPU build is laid over it.
 NO_CUDA = (
     "Counting on a GPU needs an NVIDIA driver and the GPU build of ONNX Runtime: "
-    'pip uninstall onnxruntime, then pip install "onnxruntime-gpu[cuda,cudnn]"'
+    'pip install --force-reinstall "onnxruntime-gpu[cuda,cudnn]"'
 )
 
 
@@ -53,9 +55,6 @@ class OnnxNetwork:
         if device == "cuda":
             onnxruntime.preload_dlls()
         session = self._session(1)
-        # Without a working GPU the runtime takes the CPU and says nothing.
-        if self._provider[0] not in session.get_providers():
-            raise TrapcountError(NO_CUDA)
         shapes = {output.name: output.shape for output in session.get_outputs()}
         if list(shapes) != self._outputs or [i.name for i in session.get_inputs()] != ["pixels"]:
             raise ModelError(f"{path} is an ONNX file, but not one that trapcount exported.")
@@ -72,7 +71,14 @@ class OnnxNetwork:
         return [output[0] for output in self.run(pixels[None], threads)]
 
     def run(self, batch: Pixels, threads: int = 1) -> list[Floats]:
-        return list(self._session(threads).run(self._outputs, {"pixels": batch}))
+        session = self._session(threads)
+        try:
+            return list(session.run(self._outputs, {"pixels": batch}))
+        except Exception as error:
+            if self._provider == PROVIDERS["cpu"]:
+                raise
+            cause = str(error).strip().splitlines()[0]
+            raise TrapcountError(f"The GPU failed ({cause}). --device cpu avoids it.") from error
 
     def _session(self, threads: int) -> onnxruntime.InferenceSession:
         with self._lock:
@@ -88,7 +94,12 @@ class OnnxNetwork:
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            return onnxruntime.InferenceSession(self._graph, options, [self._provider])
+            session = onnxruntime.InferenceSession(self._graph, options, [self._provider])
         except Exception as error:  # The runtime's errors share no narrower base class.
             cause = str(error).strip().splitlines()[0]
             raise ModelError(f"{self.path} is missing or damaged: {cause}") from None
+        # When a GPU does not start, or fails later, the runtime takes the CPU and carries on.
+        if self._provider[0] not in session.get_providers():
+            raise TrapcountError(NO_CUDA)
+        session.disable_fallback()
+        return session
