@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trapcount.cli.options import ClassesOption, DataArgument, SkipBadOption, class_list
-from trapcount.core.choices import DEFAULT_ARCH
+from trapcount.core.choices import DEFAULT_ARCH, Device
 
 
 def train(
@@ -55,6 +55,9 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the run in --out, with its own settings.")
     ] = False,
+    device: Annotated[
+        Device | None, typer.Option(case_sensitive=False, help="[default: cuda if there is a GPU]")
+    ] = None,
 ) -> None:
     """Train a detector on labelled photos. Needs the train extra.
 
@@ -82,6 +85,7 @@ def train(
             skip_bad=skip_bad,
             mlflow=mlflow,
             resume=resume,
+            device=device,
             say=lambda text: print(*map(printable, text.split("\n")), sep="\n", flush=True),
         )
     except KeyboardInterrupt:

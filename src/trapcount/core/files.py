@@ -28,6 +28,14 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+def seen_from(folder: Path, path: Path) -> str:
+    """``path`` relative to ``folder``, with ``/``; whole if it is on another Windows drive."""
+    try:
+        return os.path.relpath(path, folder).replace(os.path.sep, "/")
+    except ValueError:
+        return path.as_posix()
+
+
 def digest_of(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,20 +1,17 @@
 """Where photos go when a data set is written."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from trapcount.core.errors import LabelError
+from trapcount.core.files import seen_from
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 
 
 def name_from(label_file: Path, photo: LabelledPhoto) -> str:
     """The photo's path as seen from a label file that leaves the photos where they are."""
-    folders = photo.path.parent.resolve(), label_file.parent.resolve()
-    if folders[0].anchor != folders[1].anchor:
-        return (folders[0] / photo.path.name).as_posix()
-    return Path(os.path.relpath(*folders), photo.path.name).as_posix()
+    return seen_from(label_file.parent.resolve(), photo.path.parent.resolve() / photo.path.name)
 
 
 def copied(dataset: Dataset, out: Path, folder: str) -> Iterator[tuple[LabelledPhoto, Path]]:

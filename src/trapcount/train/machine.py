@@ -5,13 +5,29 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
+from functools import cache
+from typing import ClassVar, TypeVar
 
 import cv2
 import torch
 from torch import distributed, nn
 
+from trapcount.core.choices import Device
+from trapcount.core.errors import TrapcountError
+
 Value = TypeVar("Value")
+
+
+@cache
+def _check_gpu(device: torch.device) -> None:
+    """PyTorch calls a GPU available even if it was built without code for it."""
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TrapcountError(
+            f"PyTorch cannot use the GPU ({cause}). --device cpu trains without it."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -19,16 +35,25 @@ class Machine:
     device: torch.device
     rank: int = 0
     processes: int = 1
+    _chosen: ClassVar[Device | None] = None
+
+    @classmethod
+    def choose(cls, device: Device | None) -> Machine:
+        """As `detect`, which keeps to this kind of device from now on. None leaves it open."""
+        cls._chosen = device
+        return cls.detect()
 
     @classmethod
     def detect(cls) -> Machine:
         """A GPU if there is one. Under ``torchrun``, joins the other processes."""
-        gpu = torch.cuda.is_available()
+        gpu = cls._chosen == "cuda" if cls._chosen else torch.cuda.is_available()
         device = (
             torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
             if gpu
             else torch.device("cpu")
         )
+        if gpu:
+            _check_gpu(device)
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls(device)
         if gpu:

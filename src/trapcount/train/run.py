@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 
 from pydantic import Field, ValidationError
 
 from trapcount.core.errors import TrapcountError
-from trapcount.core.files import replacing
+from trapcount.core.files import replacing, seen_from
 from trapcount.core.settings import Settings
 from trapcount.detect.model import SETTINGS_FILE
-from trapcount.labels.dataset import Dataset, LabelledPhoto
+from trapcount.labels.dataset import Dataset
 from trapcount.train.settings import Recipe
 
 FOLDER = "training"
@@ -57,14 +56,10 @@ def begin(job: Job, out: Path, resume: bool) -> Job:
 
 def record_split(dataset: Dataset, out: Path, resumed: bool) -> None:
     """Store which photo is in which split. A resumed run must find the same photos and classes."""
-
-    def name(photo: LabelledPhoto) -> str:
-        return Path(os.path.relpath(photo.path, dataset.folder)).as_posix()
-
     path = out / FOLDER / "split.json"
     record = {
         "classes": list(dataset.classes),
-        "photos": {name(p): p.split for p in dataset.photos},
+        "photos": {seen_from(dataset.folder, p.path): p.split for p in dataset.photos},
     }
     if resumed and path.exists() and json.loads(path.read_bytes()) != record:
         raise TrapcountError(

@@ -14,22 +14,26 @@ os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
-from mlflow.exceptions import MlflowException
+from sqlalchemy import URL
 
 from trapcount.core.errors import TrapcountError
 
 EXPERIMENT = "trapcount"
 
 
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 class Tracker:
-    """Once a run has begun, a server that goes away costs records but never the training."""
+    """Once a run has begun, a failing server or file store costs records but never the training."""
 
     def __init__(self, out: Path, uri: str | None, run_id: str | None) -> None:
         local = out.resolve() / "mlflow"
         given = uri or os.environ.get("MLFLOW_TRACKING_URI")
         if not given:
             local.mkdir(parents=True, exist_ok=True)
-        self.uri = given or f"sqlite:///{(local / 'mlflow.db').as_posix()}"
+        self.uri = given or str(URL.create("sqlite", database=(local / "mlflow.db").as_posix()))
         self.failure = ""
         try:
             self._client = MlflowClient(self.uri)
@@ -44,15 +48,15 @@ class Tracker:
                 ).info.run_id
             self.run_id: str = run_id
             self._client.update_run(run_id, "RUNNING")
-        except MlflowException as error:
-            raise TrapcountError(f"MLflow cannot be used: {str(error).splitlines()[0]}") from None
+        except Exception as error:
+            raise TrapcountError(f"MLflow cannot be used: {_cause(error)}") from None
 
     @contextmanager
     def _tolerant(self) -> Iterator[None]:
         try:
             yield
-        except MlflowException as error:
-            self.failure = str(error).splitlines()[0]
+        except Exception as error:  # MLflow lets the errors of its stores' libraries through.
+            self.failure = _cause(error)
 
     def settings(self, values: Mapping[str, object]) -> None:
         with self._tolerant():

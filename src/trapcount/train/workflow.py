@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import nn
 
-from trapcount.core.choices import DEFAULT_ARCH, DEFAULT_MODEL, Split
+from trapcount.core.choices import DEFAULT_ARCH, DEFAULT_MODEL, Device, Split
 from trapcount.core.errors import LabelError
 from trapcount.core.settings import validated
 from trapcount.counter import Counter
@@ -73,13 +73,14 @@ def train(
     skip_bad: bool = False,
     mlflow: str | None = None,
     resume: bool = False,
+    device: Device | None = None,
     say: Callable[[str], None] = print,
 ) -> Evaluation | None:
     """Train a model into the folder ``out``; the arguments are those of ``trapcount train``.
 
     Returns its evaluation on the validation photos; None in the other processes of a DDP run.
     """
-    began, out, machine = time.monotonic(), Path(out), Machine.detect()
+    began, out, machine = time.monotonic(), Path(out), Machine.choose(device)
     changes = {**(settings or {}), **({"start": str(start)} if start else {})}
     asked = {
         "arch": arch,
