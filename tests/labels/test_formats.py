@@ -1,7 +1,9 @@
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 from support import DATA, bare_card, drawn_dataset, needs_photos, run, save
 
@@ -71,7 +73,8 @@ def test_writing_and_reading_keeps_boxes_names_and_splits(tmp_path, format_, out
         return facts, np.concatenate([p.labels.boxes for p in photos])
 
     assert content(after)[0] == content(before)[0]
-    np.testing.assert_allclose(content(after)[1], content(before)[1], atol=0.02)
+    wanted = np.round(content(before)[1]) if format_ == "voc" else content(before)[1]
+    np.testing.assert_allclose(content(after)[1], wanted, atol=0.02)
 
 
 @pytest.mark.parametrize("format_", ["voc", "yolo", "cvat"])
@@ -250,26 +253,57 @@ def test_cvat_shapes(tmp_path):
     assert only_boxes(tmp_path) == [[20, 10, 40, 50], [80, 40, 120, 60], BOX]
 
 
+def test_turned_boxes_in_coco_and_voc(tmp_path):
+    photo(tmp_path / "a.jpg")
+    coco(tmp_path / "c.json", {"bbox": [10, 20, 40, 20], "attributes": {"rotation": 90.0}})
+    assert only_boxes(tmp_path) == [[20, 10, 40, 50]]
+    (tmp_path / "c.json").unlink()
+    voc(tmp_path / "a.xml")
+    turn = (
+        "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes>"
+    )
+    shape = "<robndbox><cx>130</cx><cy>30</cy><w>40</w><h>20</h><angle>1.570796</angle></robndbox>"
+    more = f"{turn}</object><object><name>fly</name>{shape}</object>"
+    (tmp_path / "a.xml").write_text((tmp_path / "a.xml").read_text().replace("</object>", more))
+    assert only_boxes(tmp_path) == [[20, 10, 40, 50], [120, 10, 140, 50]]
+
+
 @pytest.mark.parametrize(
-    "name",
-    [
-        "card{card}_{shot}",
-        "card_{card}_{shot}",
-        "c{card}/{shot}",
-        "c{card}.2026-06-0{shot}_10-00",
-        "{card}_jpg.rf.a{shot}",
-    ],
+    ("points", "shape"),
+    [(".1 .25 .2 .35", "kpt_shape: [2, 2]"), (".1 .25 2 .2 .35 1", ""), ("0 0 0", "")],
 )
-@pytest.mark.parametrize("seed", range(3))
-def test_no_card_is_in_two_splits(tmp_path, name, seed):
-    cards = {}
-    for card in range(3):
-        for shot in range(4):
-            cards[photo(tmp_path / f"{name.format(card=card, shot=shot)}.jpg")] = card
-            voc(tmp_path / f"{name.format(card=card, shot=shot)}.xml")
-    dataset, _ = with_splits(read_labels(tmp_path), {"valid": 0.2}, seed)
-    assert len({(cards[p.path], p.split) for p in dataset.photos}) == 3
-    assert len(dataset.part("valid")) == 4
+def test_key_points_are_no_polygon(tmp_path, points, shape):
+    photo(tmp_path / "a.jpg")
+    (tmp_path / "a.txt").write_text(f"0 0.15 0.3 0.2 0.2 {points}")
+    (tmp_path / "data.yaml").write_text(f"names: [fly]\n{shape}")
+    assert only_boxes(tmp_path) == [BOX]
+
+
+def test_a_stated_size_of_zero_is_listed(tmp_path):
+    photo(tmp_path / "a.jpg")
+    voc(tmp_path / "a.xml", size=(0, 0))
+    [problem] = read_labels(tmp_path).problems
+    assert (problem.level, "0x0" in problem.message) == ("mended", True)
+
+
+def test_voc_is_written_in_whole_pixels_with_no_box_lost(tmp_path):
+    photo(tmp_path / "in" / "a.jpg")
+    voc(tmp_path / "in" / "a.xml", [[10.4, 20.6, 50.2, 40], [0, 99.7, 0.3, 100]])
+    write_labels(read_labels(tmp_path / "in"), "voc", tmp_path / "out")
+    boxes = ElementTree.parse(tmp_path / "out" / "Annotations" / "a.xml").findall("*/bndbox")
+    assert [[int(side.text) for side in box] for box in boxes] == [
+        [10, 21, 50, 40],
+        [0, 99, 1, 100],
+    ]
+
+
+@pytest.mark.parametrize(("photos", "splits"), [(1, [None]), (5, ["train"] * 4 + ["valid"])])
+def test_yolo_is_written_with_both_splits_that_ultralytics_needs(tmp_path, photos, splits):
+    out = tmp_path / "out"
+    write_labels(read_labels(drawn_dataset(tmp_path / "in", photos)), "yolo", out)
+    data = yaml.safe_load((out / "data.yaml").read_text())
+    assert all((out / data[key]).exists() for key in ("train", "val"))
+    assert sorted(photo.split for photo in read_labels(out).photos) == splits
 
 
 @needs_photos

@@ -7,7 +7,15 @@ from typing import Any
 from trapcount.core.files import replacing
 from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import name_from
-from trapcount.labels.records import RawBox, Reading, Record, around, numbers, stated_size
+from trapcount.labels.records import (
+    RawBox,
+    Reading,
+    Record,
+    around,
+    around_turned,
+    numbers,
+    stated_size,
+)
 from trapcount.labels.tree import Tree, read_bytes, split_named
 
 
@@ -80,7 +88,10 @@ def _read_document(data: dict[str, Any], path: Path, reading: Reading) -> None:
 def _corners(annotation: dict[str, Any]) -> list[float] | None:
     box = numbers(annotation.get("bbox") or ())
     if box and len(box) == 4:
-        return [box[0], box[1], box[0] + box[2], box[1] + box[3]]
+        # CVAT exports a turned box as it was before turning, with the angle as an attribute.
+        attributes = annotation.get("attributes")
+        angle = numbers([attributes.get("rotation") or 0 if isinstance(attributes, dict) else 0])
+        return angle and around_turned([*box[:2], box[0] + box[2], box[1] + box[3]], angle[0])
     outlines = annotation.get("segmentation")
     if isinstance(outlines, list):
         return around(numbers([value for outline in outlines for value in outline]))

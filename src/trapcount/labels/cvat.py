@@ -7,7 +7,15 @@ from xml.etree.ElementTree import Element, SubElement
 from trapcount.labels import xml
 from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import copied, name_from, named_boxes
-from trapcount.labels.records import RawBox, Reading, Record, around, numbers, stated_size
+from trapcount.labels.records import (
+    RawBox,
+    Reading,
+    Record,
+    around,
+    around_turned,
+    numbers,
+    stated_size,
+)
 from trapcount.labels.tree import Tree, split_named
 
 CORNERS = ("xtl", "ytl", "xbr", "ybr")
@@ -46,16 +54,13 @@ def _corners(shape: Element) -> list[float] | None:
         box = values("left", "top", "width", "height")
         return box and [box[0], box[1], box[0] + box[2], box[1] + box[3]]
     found = values(*CORNERS) if shape.tag == "box" else values("cx", "cy", "rx", "ry")
-    if not found or not math.isfinite(found[4]):
+    if not found:
         return None
+    if shape.tag == "box":
+        return around_turned(found[:4], found[4])
     x, y, across, down, degrees = found
-    if shape.tag == "box":
-        x, y, across, down = (x + across) / 2, (y + down) / 2, (across - x) / 2, (down - y) / 2
-    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
-    if shape.tag == "box":
-        across, down = across * cos + down * sin, across * sin + down * cos
-    else:
-        across, down = math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    across, down = math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos)
     return [x - across, y - down, x + across, y + down]
 
 

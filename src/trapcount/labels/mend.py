@@ -64,13 +64,14 @@ def _upright(boxes: Floats, record: Record, photo: Photo) -> tuple[Floats, str]:
     size = photo.width, photo.height
     if record.normalised or not len(boxes):
         return as_boxes(boxes * np.tile(size, 2)), ""
-    turned = photo.orientation >= 5 and _in_stored_pixels(boxes, record.stated_size, size)
+    usable = record.stated_size if record.stated_size and min(record.stated_size) > 0 else None
+    turned = photo.orientation >= 5 and _in_stored_pixels(boxes, usable, size)
     frame = size[::-1] if turned else size
     changes = ["the boxes ignored the photo's EXIF rotation and are turned upright"] * turned
     if record.stated_size and record.stated_size != frame:
-        stretch = np.divide(frame, record.stated_size)
+        stretch = np.divide(frame, usable or frame)
         stated = "the stated size {:g}x{:g} is not the photo's".format(*record.stated_size)
-        if abs(stretch[0] / stretch[1] - 1) < 0.01 and not _outside(boxes, record.stated_size):
+        if usable and abs(stretch[0] / stretch[1] - 1) < 0.01 and not _outside(boxes, usable):
             boxes = as_boxes(boxes * np.tile(stretch, 2))
             changes.append(f"{stated}, so the boxes are scaled to the photo")
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,6 +67,20 @@ def around(points: Sequence[float] | None) -> list[float] | None:
     return [min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])]
 
 
+def around_turned(corners: Sequence[float], degrees: float) -> list[float]:
+    """The upright box around a box that is turned about its centre."""
+    left, top, right, bottom = corners
+    x, y, across, down = (
+        (left + right) / 2,
+        (top + bottom) / 2,
+        (right - left) / 2,
+        (bottom - top) / 2,
+    )
+    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+    across, down = across * cos + down * sin, across * sin + down * cos
+    return [x - across, y - down, x + across, y + down]
+
+
 def stated_size(width: object, height: object) -> tuple[float, float] | None:
     size = numbers([width, height])
-    return (size[0], size[1]) if size and min(size) > 0 else None
+    return (size[0], size[1]) if size else None

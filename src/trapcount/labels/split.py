@@ -1,63 +1,13 @@
 """Splitting photos for training and validation so that no card is on both sides."""
 
 import random
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from trapcount.core.choices import Split
 from trapcount.core.errors import LabelError
 from trapcount.labels.dataset import Dataset, LabelledPhoto
-
-FEWEST_GROUPS = 3
-
-
-def _original(path: Path) -> str:
-    """The stem, less what Roboflow adds to each altered copy of a photo."""
-    return re.sub(r"\.rf\.[0-9a-f]+$", "", path.stem)
-
-
-GROUPINGS: dict[str, Callable[[Path], str]] = {
-    "folder": lambda path: str(path.parent),
-    "name, less its date or numbers": lambda path: re.sub(
-        r"[-_. ]\d[-_. T\d]*$", "", _original(path)
-    ),
-    "name, less its last part": lambda path: re.sub(r"(?<=.)[-_. ][^-_. ]+$", "", _original(path)),
-}
-
-
-def groups(
-    photos: Sequence[LabelledPhoto], pattern: str | None
-) -> tuple[str, list[list[LabelledPhoto]]]:
-    """The photos in groups that may show one card, and what they were grouped by."""
-
-    def by(key: Callable[[Path], str]) -> list[list[LabelledPhoto]]:
-        found = defaultdict(list)
-        for photo in photos:
-            found[key(photo.path)].append(photo)
-        return list(found.values())
-
-    if pattern is not None:
-        return f"the pattern {pattern}", by(lambda path: _matched(pattern, path))
-    cards = {photo.path: photo.group for photo in photos if photo.group}
-    if len(cards) == len(photos):
-        return "card", by(cards.__getitem__)
-    for name, key in GROUPINGS.items():
-        if FEWEST_GROUPS <= len(found := by(key)) < len(photos):
-            return name, found
-    return "photo", by(lambda path: f"{path.parent}/{_original(path)}")
-
-
-def _matched(pattern: str, path: Path) -> str:
-    try:
-        found = re.search(pattern, path.as_posix())
-    except re.error as error:
-        raise LabelError(f"--group {pattern} is not a regular expression: {error}.") from None
-    if not found:
-        raise LabelError(f"--group {pattern} does not match {path}.")
-    return found[1 if found.groups() else 0]
+from trapcount.labels.groups import groups
 
 
 def with_splits(

@@ -1,5 +1,6 @@
-"""YOLO text: ``class cx cy w h`` as shares of the photo, or a polygon."""
+"""YOLO text: ``class cx cy w h`` as shares of the photo, perhaps with key points, or a polygon."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,18 +8,23 @@ import numpy as np
 import yaml
 
 from trapcount.core.boxes import centres, sides
+from trapcount.core.choices import Split
 from trapcount.core.errors import LabelError
 from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import copied
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers
+from trapcount.labels.split import with_splits
 from trapcount.labels.tree import Tree, read_bytes, read_lines, split_named
 
 NAME_FILES = ("_darknet.labels", "classes.txt", "obj.names", "classes.names", "labels.txt")
+SPLIT_KEYS: dict[Split, str] = {"train": "train", "valid": "val", "test": "test"}
+VALID_SHARE = 0.2
 
 
 def read(tree: Tree) -> Reading:
     reading = Reading()
     declared = _declared_names(tree)
+    posed = any("kpt_shape" in data for data in descriptions(tree).values())
     for path in tree.with_suffix(".txt"):
         if path.name.lower() in NAME_FILES:
             continue
@@ -28,7 +34,7 @@ def read(tree: Tree) -> Reading:
             names = names or next(iter(declared.values()), None)
             reading.classes += (names or {}).values()
             reading.records.append(
-                Record(path, path.stem, read_boxes(path, names), normalised=True)
+                Record(path, path.stem, read_boxes(path, names, posed), normalised=True)
             )
     if reading.records and not declared:
         message = "no data.yaml or classes.txt names the classes, so their numbers are their names"
@@ -36,8 +42,8 @@ def read(tree: Tree) -> Reading:
     return reading
 
 
-def read_boxes(path: Path, names: dict[int, str] | None) -> list[RawBox]:
-    """The boxes of one file. A sixth number in a row is a score."""
+def read_boxes(path: Path, names: dict[int, str] | None, posed: bool = False) -> list[RawBox]:
+    """The boxes of one file. A sixth number in a row is a score; if ``posed``, more are points."""
     boxes = []
     for line_number, line in enumerate(read_lines(path), 1):
         if not line or line.startswith("#"):
@@ -49,13 +55,19 @@ def read_boxes(path: Path, names: dict[int, str] | None) -> list[RawBox]:
             boxes.append(RawBox("?", None, place))
             continue
         name = str(int(row[0])) if names is None else names.get(int(row[0]), "")
-        if len(row) in (5, 6):
+        if len(row) in (5, 6) or (len(row) > 6 and (posed or _is_posed(row))):
             x, y, width, height = row[1:5]
             corners = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
             boxes.append(RawBox(name, corners, place, row[5] if len(row) == 6 else None))
         else:
             boxes.append(RawBox(name, around(row[1:]), place))
     return boxes
+
+
+def _is_posed(row: list[float]) -> bool:
+    """Whether a box is followed by key points of three numbers, the last a visibility of 0 to 2."""
+    flags = set(row[7::3])
+    return len(row) % 3 == 2 and flags <= {0, 1, 2} and (2 in flags or len(row) % 2 == 0)
 
 
 def descriptions(tree: Tree) -> dict[Path, dict[str, Any]]:
@@ -95,14 +107,24 @@ def _declared_names(tree: Tree) -> dict[Path, dict[int, str]]:
 
 
 def write(dataset: Dataset, out: Path) -> None:
+    copies = {}
     for photo, copy in copied(dataset, out, "images/{split}"):
+        copies[photo.path] = f"./{copy.relative_to(out).as_posix()}\n"
         boxes = photo.labels.boxes.astype(float)
         shares = np.hstack([centres(boxes), sides(boxes)]) / np.tile(photo.size, 2)
         rows = zip(photo.labels.classes, shares, strict=True)
         path = out / "labels" / (photo.split or "") / f"{copy.stem}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("".join(f"{c} {' '.join(f'{v:.7f}' for v in row)}\n" for c, row in rows))
-    keys = {"train": "train", "valid": "val", "test": "test"}
-    splits = {keys[photo.split]: f"images/{photo.split}" for photo in dataset.photos if photo.split}
-    data = {**(splits or {"train": "images"}), "names": dict(enumerate(dataset.classes))}
+    places = {key: f"images/{split}" for split, key in SPLIT_KEYS.items() if dataset.part(split)}
+    if dataset.part(None) or "val" not in places:
+        # Ultralytics needs both splits. Only a set too small to split validates on itself.
+        places = {"train": "images", "val": "images"} | places
+        with suppress(LabelError):
+            dataset, _ = with_splits(dataset, {"valid": VALID_SHARE})
+            for split, key in SPLIT_KEYS.items():
+                if lines := [copies[photo.path] for photo in dataset.part(split)]:
+                    places[key] = f"{key}.txt"
+                    (out / places[key]).write_text("".join(lines), "utf-8")
+    data = {**places, "names": dict(enumerate(dataset.classes))}
     (out / "data.yaml").write_text(yaml.safe_dump(data, allow_unicode=True), "utf-8")
