@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -36,6 +37,8 @@ def server(monkeypatch):
 
     for name in ("CVAT_HOST", "CVAT_USER", "CVAT_PASSWORD"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("CVAT_ACCESS_TOKEN", TOKEN)
     with Server() as running:
         yield running

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,7 +34,7 @@ class Task:
     tags: list = field(default_factory=list)
     deleted: list = field(default_factory=list)
     jobs: list | None = None
-    """First frame, last frame, state and type. By default one new job holds every frame."""
+    """First frame, last frame, state, type and perhaps stage. By default one new job holds every frame."""
     project: int | None = None
     subset: str = ""
     mode: str = "annotation"
@@ -66,6 +67,9 @@ class Task:
             if number in self.deleted:
                 continue
             image = SubElement(root, "image", id=str(number), name=name)
+            with suppress(OSError):
+                size = ImageOps.exif_transpose(Image.open(io.BytesIO(self.files[name]))).size
+                image.attrib |= {"width": str(size[0]), "height": str(size[1])}
             for shape in (s for s in self.shapes + self.tags if s["frame"] == number):
                 kind, points = shape.get("type", "tag"), list(map(str, shape.get("points", ())))
                 kind, keys = SHAPE_FIELDS.get(kind, (kind, ()))
@@ -91,12 +95,17 @@ class Server(ThreadingHTTPServer):
         self.faults = {}
         """A pattern for "METHOD path" to the status and body to answer with."""
         self.requests = []
+        self.work = "finished"
+        """The status of every import and export."""
+        self.awake = threading.Event()
+        self.awake.set()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
+        self.awake.set()
         self.shutdown()
         self.server_close()
 
@@ -117,6 +126,7 @@ class Handler(BaseHTTPRequestHandler):
         self.cookies = []
         line = f"{self.command} {address.path.removeprefix('/api/')}"
         self.server.requests.append((line, self.headers))
+        self.server.awake.wait()
         faults = [reply for key, reply in self.server.faults.items() if re.fullmatch(key, line)]
         try:
             status, body = faults[0] if faults else self.route(line)
@@ -132,7 +142,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = respond
 
     def route(self, line):
         server = self.server
@@ -174,10 +184,11 @@ class Handler(BaseHTTPRequestHandler):
             case ["GET", "jobs"]:
                 task = server.tasks[int(self.query["task_id"])]
                 jobs = task.jobs or [(0, len(task.files) - 1, "new", "annotation")]
-                keys = "start_frame", "stop_frame", "state", "type"
+                keys = "start_frame", "stop_frame", "state", "type", "stage"
+                jobs = [(*job, "annotation")[:5] for job in jobs]
                 return self.page([LINKS | dict(zip(keys, job, strict=True)) for job in jobs])
             case ["GET", "requests", name]:
-                request = {"id": name, "status": "finished", "message": "", "created_date": DATE}
+                request = {"id": name, "status": server.work, "message": "", "created_date": DATE}
                 request["operation"] = {"type": "export", "target": "task"}
                 return 200, request | {"result_url": f"{server.url}/api/{name.replace('-', '/')}"}
             case [method, "tasks", number, *rest]:

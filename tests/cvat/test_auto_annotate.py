@@ -48,3 +48,9 @@ def test_the_threshold_is_honoured(small_card, counter):
     with Image.open(small_card.upright) as image:
         scores = np.sort(counter.count_photo(np.asarray(image)).detections.scores)
         assert len(detect(image.convert("RGBA"), float(scores[7:9].mean()))) == 1 + 4
+
+
+def test_a_photo_with_a_lost_part_is_tagged(small_card):
+    with Image.open(small_card.upright) as image:
+        image.paste((128, 128, 128), (0, 500, 750, 1000))
+        assert [type(found).__name__ for found in detect(image)] == ["LabeledImageRequest"]

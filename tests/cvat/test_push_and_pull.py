@@ -10,12 +10,13 @@ from PIL import Image
 
 pytest.importorskip("cvat_sdk")
 
-from stand_in_server import PASSWORD, SESSION, TOKEN, USER, Task
+from stand_in_server import PASSWORD, SESSION, TOKEN, USER, Server, Task
 from support import bare_card, save
 
 from trapcount.core.boxes import as_boxes, ious
 from trapcount.core.files import digest_of
 from trapcount.core.photos import Photo
+from trapcount.cvat import client, stand_ins
 from trapcount.labels.read import read_labels
 from trapcount.monitor.store import Store
 
@@ -137,7 +138,7 @@ def test_push_to_a_project_needs_its_labels(push, server, small_card):
 def test_a_push_that_fails_leaves_no_task(push, server, tmp_path, fault):
     server.faults[fault] = 500, b"<html>\nServer Error</html>"
     failed = push(save(bare_card(64, 64), tmp_path / "a.jpg"))
-    assert (failed.code, failed.err) == (2, f"Error: {server.url} answered 500.\n")
+    assert (failed.code, failed.err.splitlines()[-1]) == (2, f"Error: {server.url} answered 500.")
     assert server.tasks == {}
 
 
@@ -289,3 +290,61 @@ def test_the_host_is_only_ever_the_one_given(trapcount, server, one_fly, out, mo
     assert server.requests == []
     monkeypatch.setenv("CVAT_HOST", f"{server.url}/")
     assert pull().code == 0
+
+
+@pytest.mark.parametrize(
+    ("stage", "state", "status"),
+    [("validation", "new", "ok"), ("acceptance", "in progress", "ok"),
+     ("validation", "rejected", "unlabelled"), ("annotation", "new", "unlabelled")],
+)  # fmt: skip
+def test_a_job_that_moved_on_keeps_its_zeros(pull, server, out, stage, state, status):
+    task = Task(LABELS, photos("a.jpg"), jobs=[(0, 0, state, "annotation", stage)])
+    pull("--task", server.add(task))
+    assert counts(out) == [("a.jpg", status, "0" * (status == "ok"))]
+
+
+def test_a_photo_too_large_for_cvat_goes_up_smaller_and_comes_back_whole(
+    push, pull, server, small_card, out, monkeypatch
+):
+    monkeypatch.setattr(stand_ins, "MOST_PIXELS", 500_000)
+    assert push(small_card.turned).code == 0
+    assert Image.open(io.BytesIO(*server.tasks[7].files.values())).size == (375, 500)
+    pull("--task", 7)
+    [photo] = read_labels(out).photos
+    assert digest_of(photo.path) == digest_of(small_card.turned)
+    assert ious(small_card.boxes[:, None], photo.labels.boxes).max(1).min() > 0.3
+
+
+def test_push_shows_a_counted_photos_warning(push, small_card, tmp_path, counter):
+    Image.open(small_card.upright).resize((525, 700)).save(tmp_path / "far.jpg")
+    warning = counter.count_photo(tmp_path / "far.jpg").warning
+    assert warning
+    assert f"far.jpg: {warning}" in push(tmp_path / "far.jpg").err
+
+
+def test_a_silent_server_and_a_stalled_export_are_given_up(pull, server, one_fly, monkeypatch):
+    monkeypatch.setattr(client, "STALLED_SECONDS", 0)
+    monkeypatch.setattr(client, "POLL_SECONDS", 0.01)
+    server.work = "queued"
+    assert "workers are running" in pull("--task", one_fly).err
+    monkeypatch.setattr(client, "SILENT_SECONDS", 0.1)
+    server.awake.clear()
+    failed = pull("--task", one_fly)
+    assert (failed.code, "timed out" in failed.err) == (2, True)
+
+
+def test_the_systems_proxy_is_used(trapcount, server, one_fly, tmp_path, monkeypatch):
+    """The stand-in also answers as a proxy, in the place of an empty server behind it."""
+    for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, server.url.replace("//", "//me:p%40ss@"))
+    with Server() as behind:
+
+        def pull(host, out):
+            return trapcount("cvat", "pull", "--host", host, "--task", 7, "--out", tmp_path / out)
+
+        assert (pull(behind.url, "a").code, behind.requests) == (0, [])
+        assert server.requests[0][1]["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
+        assert "p%40ss" not in pull(behind.url.replace("http", "https"), "b").err
+        assert (server.requests[-1][0].split()[0], behind.requests) == ("CONNECT", [])
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        assert "answered 404" in pull(behind.url, "c").err

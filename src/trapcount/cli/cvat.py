@@ -86,6 +86,8 @@ def push(
             if result.status != "ok":
                 fate = "left out" if result.status == "failed" else f"tagged '{labels.not_counted}'"
                 _warn(f"{result.photo} is {fate}: {result.reason}")
+            elif result.warning:
+                _warn(f"{result.photo}: {result.warning}")
         task = push(client, request, results, labels)
     print(f"Photos uploaded: {sum(result.status != 'failed' for result in results)}.", end=" ")
     print(f"Model-labelled insects: {sum(result.count or 0 for result in results)}.")

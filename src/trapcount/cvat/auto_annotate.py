@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from trapcount.core.choices import DEFAULT_MODEL
-from trapcount.core.errors import needing
+from trapcount.core.errors import PhotoError, needing
 from trapcount.core.photos import upright_rgb
 from trapcount.counter import Counter
 from trapcount.cvat.shapes import Labels, rectangles
@@ -33,17 +33,21 @@ class Function:
     ) -> list[sdk.DetectionAnnotation]:
         """A photo that is not counted gets a tag: raising would lose the whole task's boxes."""
         counter = Counter(self._model, min_score=context.conf_threshold)
-        # The SDK leaves any EXIF rotation unapplied, and CVAT's coordinates are upright.
-        result = counter.count_photo(upright_rgb(image.copy()))
+        try:
+            # The SDK leaves any EXIF rotation unapplied, and CVAT's coordinates are upright.
+            result = counter.count_photo(upright_rgb(image.copy()))
+        except (PhotoError, OSError) as error:
+            return self._not_counted(context.frame_name, str(error))
         if result.status != "ok":
-            logging.getLogger(__name__).warning(
-                "%r was not counted: %s", context.frame_name, result.reason
-            )
-            return [sdk.tag(self._ids[self._labels.not_counted])]
+            return self._not_counted(context.frame_name, result.reason)
         return [
             sdk.rectangle(self._ids[label], points)
             for label, points, _ in rectangles(result, self._labels)
         ]
+
+    def _not_counted(self, name: str, reason: str) -> list[sdk.DetectionAnnotation]:
+        logging.getLogger(__name__).warning("%r was not counted: %s", name, reason)
+        return [sdk.tag(self._ids[self._labels.not_counted])]
 
 
 def create(model: str | Path = DEFAULT_MODEL) -> Function:

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
 from cvat_sdk.core.exceptions import BackgroundRequestException
+from cvat_sdk.core.proxies.jobs import Job
 from cvat_sdk.core.proxies.tasks import Task
 from cvat_sdk.core.proxies.types import Location
 from cvat_sdk.exceptions import ApiException
@@ -30,7 +31,7 @@ class Frame:
     name: str
     deleted: bool
     completed: bool
-    """Whether every annotation job that holds it is in the state "completed"."""
+    """Whether every annotation job that holds it is finished."""
     record: Record | None
     """None if the export does not list it."""
     tags: frozenset[str]
@@ -51,7 +52,7 @@ def frames_of(task: Task, scratch: Path) -> list[Frame]:
     meta = task.get_meta()
     deleted = set(meta.deleted_frames)
     jobs = [
-        (range(job.start_frame, job.stop_frame + 1), str(job.state) == "completed")
+        (range(job.start_frame, job.stop_frame + 1), _is_finished(job))
         for job in task.get_jobs()
         if str(job.type) == "annotation"
     ]
@@ -71,6 +72,12 @@ def frames_of(task: Task, scratch: Path) -> list[Frame]:
                 frozenset(label for kind, label in shapes if kind not in (*cvat.SHAPES, "tag")),
             )
     return list(frames.values())
+
+
+def _is_finished(job: Job) -> bool:
+    """CVAT resets a job's state to "new" when it moves on to validation or acceptance."""
+    state, stage = str(job.state), str(job.stage)
+    return state == "completed" or (stage != "annotation" and state != "rejected")
 
 
 def _exported(task: Task, scratch: Path) -> Path:

@@ -14,7 +14,7 @@ from trapcount.core.folders import shared_start
 from trapcount.cvat.paths import Names
 from trapcount.cvat.server import SERVER_ERRORS
 from trapcount.cvat.shapes import Labels, rectangles
-from trapcount.cvat.stand_ins import needs_stand_in, write_stand_in
+from trapcount.cvat.stand_ins import needs_stand_in, shown_scale, write_stand_in
 from trapcount.detect.result import Result
 
 SHOWN_QUALITY = 95
@@ -95,7 +95,11 @@ def _annotations(
         raise TrapcountError(f"The server dropped or renamed {min(lost)!r}, so no task was made.")
     shapes = [
         models.LabeledShapeRequest(
-            type="rectangle", label_id=ids[label], frame=frames[name], points=points, source="auto"
+            type="rectangle",
+            label_id=ids[label],
+            frame=frames[name],
+            points=[value * shown_scale(result.size) for value in points],
+            source="auto",
         )
         for name, result in results.items()
         for label, points, _ in rectangles(result, labels)

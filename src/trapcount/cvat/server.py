@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from cvat_sdk.core.client import AccessTokenCredentials, Client, Config, PasswordCredentials
+from cvat_sdk.core.client import AccessTokenCredentials, PasswordCredentials
 from cvat_sdk.exceptions import ApiException, CvatSdkException, OpenApiException
 from urllib3.exceptions import HTTPError
 
 from trapcount.core.errors import TrapcountError
+from trapcount.cvat.client import Client
 
-POLL_SECONDS = 1
 SERVER_ERRORS = OpenApiException, CvatSdkException, HTTPError
 HINTS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "Check CVAT_ACCESS_TOKEN, or the user and password.",
@@ -27,9 +27,8 @@ HINTS: dict[int, str] = {
 def connected(host: str, organization: str | None = None) -> Iterator[Client]:
     """A signed-in client. What goes wrong with the server in the block is a `TrapcountError`."""
     _check_address(host)
-    config = Config(status_check_period=POLL_SECONDS)
     try:
-        with Client(host, config=config, check_server_version=False) as client:
+        with Client(host) as client:
             # No password goes to an address that does not answer as CVAT does.
             client.api_client.server_api.retrieve_about()
             client.login(_credentials(host))
