@@ -1,0 +1,1 @@
+"""Checks, catches, rates, alerts and degree-days."""
