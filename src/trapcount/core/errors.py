@@ -24,6 +24,10 @@ class StoreError(TrapcountError):
     """The store, or something to be put into it, cannot be used."""
 
 
+class SheetError(StoreError):
+    """A sheet cannot be read, or could be read in more than one way."""
+
+
 class Missing(StoreError):
     """The store has no such trap or photo."""
 

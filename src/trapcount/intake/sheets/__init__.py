@@ -1,0 +1,1 @@
+"""Traps, counts and weather from the sheets that growers keep. Nothing here touches the store."""

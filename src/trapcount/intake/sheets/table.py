@@ -1,0 +1,242 @@
+"""One sheet as a table: its header, its rows of values, and an account of its columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from trapcount.core.choices import DateOrder
+from trapcount.core.errors import SheetError
+from trapcount.intake.sheets import dates, numbers
+from trapcount.intake.sheets.columns import (
+    REMARKS,
+    TIME,
+    Column,
+    Roles,
+    is_total,
+    is_unit,
+    key,
+    names_of,
+    unit_of,
+)
+from trapcount.intake.sheets.dates import When
+from trapcount.intake.sheets.grid import MAX_CELLS, Grid, Merged, Row
+
+IGNORE = "ignore"
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about a file, where it does not say so itself."""
+
+    sheet: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A role, or ``ignore``, by header."""
+    year: int | None = None
+    date_order: DateOrder | None = None
+    site: str | None = None
+    trap: str | None = None
+    class_: str | None = None
+
+
+def assign(found: Sequence[Column], roles: Roles, hints: Hints) -> dict[str, Column]:
+    """The column for each role. Of two that could have it, the better name does."""
+    told = {key(header): role for header, role in hints.columns.items()}
+    taken: dict[str, Column] = {}
+    for column in found:
+        column.role = told.get(key(str(column)), told.get(column.key, ""))
+        if column.role in roles:
+            taken[column.role] = column
+    by_name: dict[str, Column] = {}
+    for column in found:
+        by_name.setdefault(column.stem.replace("_", ""), column)
+    for name, role in names_of(roles):
+        named = by_name.get(name.replace("_", ""))
+        if named and not named.role and role not in taken:
+            named.role, taken[role] = role, named
+    for role in ("time", "day"):  # Alone, either holds the dates.
+        if role in taken and not {"date", "week", "month"} & taken.keys():
+            taken["date"] = taken.pop(role)
+            taken["date"].role = "date"
+    return taken
+
+
+class Table:
+    def __init__(self, grid: Grid, start: int, roles: Roles, hints: Hints) -> None:
+        """``start`` is the header's place among the grid's rows."""
+        self.grid, self.hints = grid, hints
+        self.notes: list[str] = []
+        self.title, self.header = grid.rows[:start], grid.rows[start]
+        width = max(len(row.cells) for row in grid.rows[start:])
+        if width * len(grid.rows) > MAX_CELLS:
+            raise SheetError(
+                f"{grid} spans more than the limit of {MAX_CELLS // 10**6} million cells."
+            )
+        self.columns = [Column(n, text) for n, text in enumerate(_padded(self.header, width))]
+        self.roles = assign(self.columns, roles, hints)
+        self.rows = [
+            Row(row.line, ["" if _is_blank(cell) else cell for cell in _padded(row, width)])
+            for row in grid.rows[start + 1 :]
+            if not self._is_aside(row)
+        ]
+        self.rows = [row for row in self.rows if any(row.cells)]
+        self._marks: dict[Column, str | None] = {}
+        self._read_second_header()
+        for role, column in self.roles.items():
+            repeats = "date" in self.roles and role in ("week", "month", "day")
+            column.use = "part of the date, not stored" if repeats else role
+            if any(other.header == column.header and not other.role for other in self.columns):
+                raise SheetError(f"{grid} has two columns for {role}.")
+
+    def _is_aside(self, row: Row) -> bool:
+        """A comment, or the header again."""
+        first, header = row.cells[:2], self.header.cells
+        if first[0].startswith(("# ", "```")):
+            return True
+        return first == header[:2] and list(filter(None, row.cells)) == list(filter(None, header))
+
+    def _read_second_header(self) -> None:
+        """A row of units under the header, or labels of groups of columns over or under it."""
+        first = self.rows[0] if self.rows else Row(0, [""] * len(self.columns))
+        cells = zip(self.columns, first.cells, strict=True)
+        said = {column: cell for column, cell in cells if cell and cell != column.header}
+        labels = [cell for column, cell in said.items() if column.role in (*TIME, "trap", "class")]
+        wordy = bool(said) and not any(map(numbers.NUMERIC.fullmatch, first.cells))
+        free = [column.key for column in self.columns if column.key and not column.role]
+        if wordy and all(map(is_unit, labels)) and any(map(is_unit, said.values())):
+            for column, cell in said.items():
+                column.unit = unit_of(cell)
+            del self.rows[0]
+        elif wordy and not labels:
+            self._group(self.header.cells, self.rows.pop(0).cells)
+        elif self.title and len(set(free)) < len(free):
+            self._group(self.title[-1].cells, [column.header for column in self.columns])
+
+    def _group(self, upper: list[str], lower: list[str]) -> None:
+        above = ""
+        for place, (column, text) in enumerate(zip(self.columns, lower, strict=True)):
+            if not column.role:
+                above = "".join(upper[place : place + 1]) or above
+                self.columns[place] = Column(place, text, above) if text else column
+
+    def error(self, row: Row, message: object) -> SheetError:
+        return SheetError(f"{self.place(row)}: {str(message).rstrip('.')}.")
+
+    def place(self, row: Row) -> str:
+        return f"{self.grid}, line {row.line}"
+
+    def text(self, row: Row, role: str) -> str:
+        return row.cells[self.roles[role].place] if role in self.roles else ""
+
+    def cells(self, column: Column) -> Iterator[str]:
+        return filter(None, (row.cells[column.place] for row in self.rows))
+
+    def holds_numbers(self, column: Column) -> bool:
+        numeric = any(map(numbers.NUMERIC.fullmatch, self.cells(column)))
+        return numeric and not REMARKS.search(column.key)
+
+    @cached_property
+    def free_columns(self) -> list[Column]:
+        """The columns of numbers that have no role, less any that only numbers the rows."""
+        free = [c for c in self.columns if not c.role and self.holds_numbers(c)]
+        for column in free:
+            if column.place == 0 and column.key in ("", "no", "nr", "n", "id", "row", "index"):
+                own = list(self.cells(column))
+                if all(map(str.isdecimal, own)) and len(set(own)) == len(self.rows):
+                    column.role, column.use = "row", "row numbers, not stored"
+            elif not column.header:
+                row = next(row for row in self.rows if row.cells[column.place])
+                raise self.error(
+                    row, f"{row.cells[column.place]!r} stands in a column with no header"
+                )
+        return [column for column in free if not column.role]
+
+    def drop_totals(self, labels: Sequence[Column], names: Container[str] = ()) -> None:
+        """Leave out the rows that these columns call a total, unless its key is in ``names``."""
+        texts = {text for column in labels for text in self.cells(column)}
+        totals = {text for text in texts if is_total(text) and key(text) not in names}
+        lines = {r.line: r for r in self.rows if any(r.cells[c.place] in totals for c in labels)}
+        if lines:
+            self.notes.append(f"Left out as totals: line {listed(list(map(str, lines)))}.")
+            self.rows = [row for row in self.rows if row.line not in lines]
+
+    def number(self, row: Row, column: Column, small: bool = False, text: str = "") -> float:
+        """The number in a cell, or in ``text`` if that is the cell less its unit."""
+        cell = row.cells[column.place]
+        if isinstance(cell, Merged):
+            raise self.error(row, f"{cell} is in a merged cell: give each row and column its own")
+        if column not in self._marks:
+            self._marks[column] = numbers.decimal_mark(self.cells(column)) or self._mark
+        try:
+            return numbers.number(text or cell, self._marks[column], small)
+        except ValueError as error:
+            raise self.error(row, f"under {str(column)!r}, {error}") from None
+
+    @cached_property
+    def _mark(self) -> str | None:
+        named = (*TIME, "trap", "site")
+        values = (c for c in self.columns if c.role not in named and not REMARKS.search(c.key))
+        return numbers.decimal_mark(cell for column in values for cell in self.cells(column))
+
+    @cached_property
+    def year(self) -> int | None:
+        """For dates and weeks that have none: the user's, the sheet's name's, or the title's."""
+        for text in (self.grid.sheet, " ".join(c for row in self.title for c in row.cells)):
+            years = set(re.findall(r"(?<![-/.\d])(?:199|20\d)\d(?![-/.]?\d)", text))
+            if len(years) == 1 and not self.hints.year:
+                return int(years.pop())
+        return self.hints.year
+
+    def year_of(self, row: Row) -> int | None:
+        text = self.text(row, "year")
+        if text and not re.fullmatch(r"\d{4}(\.0)?", text):
+            raise self.error(row, f"{text!r} is not a year: write 2026")
+        return int(text[:4]) if text else self.year
+
+    def read_dates(self, texts: Sequence[tuple[Row, str, int | None]]) -> list[When]:
+        """Each text with its year. The row is named if it is unclear."""
+        try:
+            found = dates.read_all(((text, year) for _, text, year in texts), self.hints.date_order)
+        except dates.Unclear as error:
+            row = next(row for row, text, _ in texts if text == error.text)
+            raise self.error(row, error if error.text else "the date is empty") from None
+        return [found[text, year] for _, text, year in texts]
+
+    def times(self) -> list[When]:
+        """Each row's date and time, from one column or several."""
+        found = self.read_dates([(row, self._date(row), self.year_of(row)) for row in self.rows])
+        for number, row in enumerate(self.rows):
+            # A workbook may hold a time of day with a date of its own.
+            if text := re.sub(r"^\d{4}-\d\d-\d\d[T ]", "", self.text(row, "time")):
+                try:
+                    found[number] = found[number]._replace(clock=dates.clock(text))
+                except dates.Unclear as error:
+                    raise self.error(row, error) from None
+        return found
+
+    def _date(self, row: Row) -> str:
+        if "date" in self.roles:
+            return self.text(row, "date")
+        if "week" in self.roles:
+            return re.sub(r"^(\d{4}[-/ ]?)?(\d\d?)$", r"\1W\2", self.text(row, "week"))
+        return (
+            f"{self.year_of(row) or ''} {self.text(row, 'month')} {self.text(row, 'day')}".strip()
+        )
+
+
+def is_dated(roles: Mapping[str, Column]) -> bool:
+    return "date" in roles or "week" in roles or {"month", "day"} <= roles.keys()
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
+
+
+def _padded(row: Row, width: int) -> list[str]:
+    return row.cells + [""] * (width - len(row.cells))
+
+
+def _is_blank(cell: str) -> bool:
+    return not cell[:1].isdecimal() and bool(numbers.BLANK.fullmatch(cell))
