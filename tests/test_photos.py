@@ -138,6 +138,23 @@ def test_a_200_megapixel_photo_is_counted(counter, card):
     assert (result.size, result.count) == ((12240, 16320), 40)
 
 
+@pytest.mark.parametrize("format_", ["JPEG", "MPO", "PNG", "TIFF", "WEBP", "HEIF"])
+def test_an_anonymous_copy_keeps_only_the_picture(format_):
+    pixels = bare_card(320, 192)
+    pixels[32:64, 48:128] = 0
+    exif, stream = Image.Exif(), io.BytesIO()
+    exif.update({274: 6, 315: "s3cret"})
+    exif.get_ifd(0x8825)[18] = "s3cret"
+    image = Image.fromarray(pixels).transpose(TO_STORED[6])
+    image.save(stream, format_, exif=exif.tobytes(), xmp=b"<x>s3cret</x>", comment=b"s3cret")
+    content = stream.getvalue() + b"s3cret" * (format_ == "JPEG")
+    assert b"s3cret" in content
+    copy = Photo(content).anonymous_jpeg()
+    assert b"s3cret" not in copy
+    error = np.abs(Photo(copy).decoded().astype(int) - Photo(content).decoded()).mean()
+    assert error <= (0 if format_ in ("JPEG", "MPO") else 1)
+
+
 def test_folders_are_walked_without_their_clutter(tmp_path):
     wanted = [
         save(bare_card(8, 8), tmp_path / name) for name in ("b.png", "Gewächshaus 3/粘虫板 é.JPG")

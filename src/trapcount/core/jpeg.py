@@ -6,7 +6,7 @@ quirks, and whatever is left to complain of is damage.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -14,7 +14,8 @@ import simplejpeg
 
 from trapcount.core.boxes import Pixels
 
-HUFFMAN, SCAN, END, ADOBE, JFIF = 0xC4, 0xDA, 0xD9, 0xEE, 0xE0
+HUFFMAN, SCAN, END = 0xC4, 0xDA, 0xD9
+JFIF, EXIF, PROFILE, ADOBE = 0xE0, 0xE1, 0xE2, 0xEE
 SEQUENTIAL, PROGRESSIVE = (0xC0, 0xC1, 0xC9), (0xC2, 0xCA)
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 """Any marker but those that have no length, such as the restart markers inside a scan."""
@@ -49,7 +50,7 @@ def decode(content: bytes, colours: str, width: int, height: int) -> Pixels | No
         raise ValueError("part of it is zeroed")
     if pixels is not None:
         return pixels
-    content = b"".join(_without_quirks(segments))
+    content = _joined(_without_quirks(segments))
     try:
         simplejpeg.decode_jpeg_header(content)
     except (ValueError, KeyError):
@@ -64,6 +65,23 @@ def decode(content: bytes, colours: str, width: int, height: int) -> Pixels | No
         if not stray or int(stray[1]) > (BUFFERED if zeroed else MOST_STRAY_BYTES):
             raise
     return decoded(content, strict=False)
+
+
+def without_metadata(content: bytes, exif: bytes) -> bytes:
+    """The same picture and colour profile, with this EXIF and nothing else in or after it."""
+    kept = [
+        (code, fields, data)
+        for code, fields, data in _segments(content)
+        if code < JFIF or code == ADOBE or (code == PROFILE and fields.startswith(b"ICC_PROFILE"))
+    ]
+    return _joined([(EXIF, exif, memoryview(b"")), *kept]) + END_MARKER
+
+
+def _joined(segments: Iterable[Segment]) -> bytes:
+    return b"\xff\xd8" + b"".join(
+        bytes([0xFF, code]) + (len(fields) + 2).to_bytes(2) + fields + data
+        for code, fields, data in segments
+    )
 
 
 def _segments(content: bytes, whole: bool = True) -> Iterator[Segment]:
@@ -121,13 +139,11 @@ def _may_hold_zeros(scan: bytes, segments: list[Segment]) -> bool:
     return True
 
 
-def _without_quirks(segments: list[Segment]) -> Iterator[bytes]:
-    """The file with plain fields, and no metadata, end, or stray bytes between its segments."""
+def _without_quirks(segments: list[Segment]) -> Iterator[Segment]:
+    """Those that make the picture, with plain fields."""
     progressive = any(code in PROGRESSIVE for code, _, _ in segments)
-    yield b"\xff\xd8"
     for code, fields, data in segments:
         if code == SCAN and not progressive:
             fields = fields[:-3] + b"\x00\x3f\x00"  # Some phones leave these at zero.
         if code < JFIF or code == ADOBE:
-            yield bytes([0xFF, code]) + (len(fields) + 2).to_bytes(2) + fields
-            yield bytes(data)
+            yield code, fields, data

@@ -61,9 +61,9 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
-def as_jpeg(pixels: Pixels) -> bytes:
+def as_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
     stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, "JPEG", quality=85, subsampling=0)
+    Image.fromarray(pixels).save(stream, "JPEG", quality=quality, subsampling=0)
     return stream.getvalue()
 
 
@@ -128,6 +128,14 @@ class Photo:
                 self._pixels = self._decode(image, reduction)
             self._reduction = reduction
         return self._pixels
+
+    def anonymous_jpeg(self) -> bytes:
+        """A copy that tells nothing of its place, owner or camera. A JPEG loses no quality."""
+        if self.suffix != ".jpg":
+            return as_jpeg(self.decoded(), quality=95)
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = self.orientation
+        return jpeg.without_metadata(self._bytes(), exif.tobytes())
 
     def _decode(self, image: ImageFile.ImageFile, reduction: int) -> Pixels:
         head = self._bytes(HEAD) if image.format in colour.CODES else b""
