@@ -99,10 +99,12 @@ def _is_one_plain_scan(content: bytes) -> bool:
     """The usual file, in which libjpeg itself notices all damage. This reads little of it."""
     segments = list(_segments(content, whole=False))
     _, fields, rest = segments[-1]
-    return (
-        any(code in SEQUENTIAL and frame[5] == fields[0] for code, frame, _ in segments)
-        and content.find(ZEROED, len(content) - len(rest)) < 0
-    )
+    start = len(content) - len(rest)
+    zeros = content.find(ZEROED, start)
+    # Phones put a video or a second picture after the end, with runs of zeros of its own.
+    zeroed = zeros >= 0 and content.rfind(END_MARKER, start, zeros) < 0
+    whole = any(code in SEQUENTIAL and frame[5] == fields[0] for code, frame, _ in segments)
+    return whole and not zeroed
 
 
 def _check_scans(segments: list[Segment]) -> None:
