@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from trapcount.intake.sheets.grid import Exact
 
@@ -45,6 +46,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+@lru_cache(maxsize=8192, typed=True)
 def number(text: str, mark: str | None, small: bool = False) -> float:
     """``small`` says that it cannot be a thousand or more. Raises ValueError with the cause."""
     if text.isdecimal() or (isinstance(text, Exact) and PLAIN.fullmatch(text)):

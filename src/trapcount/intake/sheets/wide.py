@@ -16,7 +16,7 @@ MEASURES = re.compile(
     r"|lat|latitude|lon|lng|longitude|altitude|elevation|height|width|area|acres|hectares|ha"
     r"|threshold|stage|bbch|age|dose|rate|percent|damage|yield|id|code|days?|doy|julian|hours?"
     r"|nights?|weeks?|cards|traps|plants|leaves|cost|price|index|score|size|weight)(_|$)"
-    r"|^(min|max|low|high|t|air)(_f)?$"
+    r"|^(min|max|low|high|t|air)(_[cf])?$"
 )
 """Numbers that are kept beside counts."""
 PLACES = re.compile(
@@ -104,7 +104,7 @@ def counted_columns(
 def _from_header(table: Table, counted: Counted, known: Known, new_traps: bool) -> Counted | None:
     """None if the header names something that is not counted, or that the rows already say."""
     column = counted.column
-    if key(column.header) in known or column.unit in ("m", "f"):  # "Trap C", "Moths (F)"
+    if key(column.header) in known or column.unit in ("c", "f", "m"):  # "Trap C", "Moths (F)"
         column.name, column.unit = column.header, ""
     for label in filter(None, (column.above, column.name)):
         lacks_trap = "trap" not in table.roles and not counted.trap
