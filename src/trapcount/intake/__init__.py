@@ -1,1 +1,1 @@
-"""What comes in: folders, uploads, dates and sheets."""
+"""Getting things into the store: folders, uploads, dates and sheets."""

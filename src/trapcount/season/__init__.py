@@ -1,1 +1,1 @@
-"""Checks, catches, rates, alerts and degree-days."""
+"""What the stored photos and counts mean: checks, catches, rates, alerts and degree-days."""

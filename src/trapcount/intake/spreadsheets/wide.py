@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from trapcount.core.errors import SheetError
-from trapcount.intake.sheets.columns import Column, is_total, key
-from trapcount.intake.sheets.dates import is_date
-from trapcount.intake.sheets.table import Table, is_dated
+from trapcount.intake.spreadsheets.columns import Column, is_total, key
+from trapcount.intake.spreadsheets.dates import is_date
+from trapcount.intake.spreadsheets.table import Table, is_dated
 
 Known = Mapping[str, str]
 """The names of the store's traps, by their keys."""

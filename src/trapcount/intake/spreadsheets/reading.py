@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from trapcount.core.errors import SheetError
-from trapcount.intake.sheets.columns import TOTAL, Column, Roles, key
-from trapcount.intake.sheets.grid import MAX_BYTES, TITLE_ROWS, Grid, grids
-from trapcount.intake.sheets.table import IGNORE, Hints, Table, assign, listed
+from trapcount.intake.spreadsheets.columns import TOTAL, Column, Roles, key
+from trapcount.intake.spreadsheets.grid import MAX_BYTES, TITLE_ROWS, Grid, grids
+from trapcount.intake.spreadsheets.table import IGNORE, Hints, Table, assign, listed
 
 
 class Placed(Protocol):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from trapcount.intake.sheets.grid import Exact
+from trapcount.intake.spreadsheets.grid import Exact
 
 BLANK = re.compile(r"[-–—:.?]*|#?n/?a|n\.a\.|nan|null|none|\\n|nd|missing", re.IGNORECASE)  # noqa: RUF001
 """What stands for no value."""

@@ -12,12 +12,18 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from trapcount.intake.sheets.columns import SITE, TIME, TRAP, Column, key
-from trapcount.intake.sheets.dates import When, is_date
-from trapcount.intake.sheets.grid import Row
-from trapcount.intake.sheets.reading import Kind, Reading, Source, read
-from trapcount.intake.sheets.table import Hints, Table, is_dated
-from trapcount.intake.sheets.wide import PLAIN_TOTAL, Counted, Known, counted_columns, name_the_rows
+from trapcount.intake.spreadsheets.columns import SITE, TIME, TRAP, Column, key
+from trapcount.intake.spreadsheets.dates import When, is_date
+from trapcount.intake.spreadsheets.grid import Row
+from trapcount.intake.spreadsheets.reading import Kind, Reading, Source, read
+from trapcount.intake.spreadsheets.table import Hints, Table, is_dated
+from trapcount.intake.spreadsheets.wide import (
+    PLAIN_TOTAL,
+    Counted,
+    Known,
+    counted_columns,
+    name_the_rows,
+)
 
 ROLES = {
     **TRAP,

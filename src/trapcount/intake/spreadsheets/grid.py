@@ -15,7 +15,7 @@ from trapcount.core.errors import SheetError
 
 MAX_BYTES = 50_000_000
 MAX_UNPACKED = 10 * MAX_BYTES
-MAX_CELLS = 10_000_000
+MAX_CELLS = 5_000_000
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 50
 """The most rows that may stand above a header."""
@@ -69,7 +69,9 @@ def grids(name: str, content: bytes, fit: Callable[[Grid], int]) -> list[Grid]:
             f"{name} is not UTF-8 text: save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx."
         ) from None
     starts = [_split(name, lines[: 2 * TITLE_ROWS], separator) for separator in SEPARATORS]
-    return [_split(name, lines, max(starts, key=fit).separator)]
+    separator = max(starts, key=fit).separator
+    check_cells(name, len(lines) + content.count(separator.encode()))
+    return [_split(name, lines, separator)]
 
 
 def _split(name: str, lines: list[str], separator: str) -> Grid:
@@ -123,10 +125,14 @@ def _check_size(name: str, archive: ZipFile) -> None:
             height = max(height, int(found[2][:9]))
         widths = (sum((c - 64) * 26**n for n, c in enumerate(each[::-1])) for each in columns)
         cells += height * max(widths, default=0)
+    check_cells(name, cells)
+
+
+def check_cells(name: str, cells: int) -> None:
     if cells > MAX_CELLS:
         raise SheetError(
             f"{name} spans more than the limit of {MAX_CELLS // 10**6} million cells: "
-            "delete any stray cells far below or to the right of the table."
+            "split it, or delete any stray cells far below or to the right of the table."
         )
 
 

@@ -8,11 +8,11 @@ import openpyxl
 import pytest
 
 from trapcount.core.errors import SheetError
-from trapcount.intake.sheets.counts import read_counts
-from trapcount.intake.sheets.reading import Upload
-from trapcount.intake.sheets.table import Hints
-from trapcount.intake.sheets.traps import read_traps
-from trapcount.intake.sheets.weather import read_measurements
+from trapcount.intake.spreadsheets.counts import read_counts
+from trapcount.intake.spreadsheets.reading import Upload
+from trapcount.intake.spreadsheets.table import Hints
+from trapcount.intake.spreadsheets.traps import read_traps
+from trapcount.intake.spreadsheets.weather import read_measurements
 
 KNOWN = "North", "South", "7"
 

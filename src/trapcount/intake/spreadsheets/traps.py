@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from trapcount.intake.sheets.columns import SITE, TRAP, Column, Roles, key, unit_of
-from trapcount.intake.sheets.grid import Row
-from trapcount.intake.sheets.reading import Kind, Reading, Source, read
-from trapcount.intake.sheets.table import Hints, Table
+from trapcount.intake.spreadsheets.columns import SITE, TRAP, Column, Roles, key, unit_of
+from trapcount.intake.spreadsheets.grid import Row
+from trapcount.intake.spreadsheets.reading import Kind, Reading, Source, read
+from trapcount.intake.spreadsheets.table import Hints, Table
 
 TEXTS: Roles = {"timezone": "time_zone tz", "kind": "type trap_type", "lure": "target"}
 NUMBERS: Roles = {

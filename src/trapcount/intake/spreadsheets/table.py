@@ -9,8 +9,8 @@ from functools import cached_property
 
 from trapcount.core.choices import DateOrder
 from trapcount.core.errors import SheetError
-from trapcount.intake.sheets import dates, numbers
-from trapcount.intake.sheets.columns import (
+from trapcount.intake.spreadsheets import dates, numbers
+from trapcount.intake.spreadsheets.columns import (
     REMARKS,
     TIME,
     Column,
@@ -21,8 +21,8 @@ from trapcount.intake.sheets.columns import (
     names_of,
     unit_of,
 )
-from trapcount.intake.sheets.dates import When
-from trapcount.intake.sheets.grid import MAX_CELLS, Grid, Merged, Row
+from trapcount.intake.spreadsheets.dates import When
+from trapcount.intake.spreadsheets.grid import Grid, Merged, Row, check_cells
 
 IGNORE = "ignore"
 
@@ -70,10 +70,7 @@ class Table:
         self.notes: list[str] = []
         self.title, self.header = grid.rows[:start], grid.rows[start]
         width = max(len(row.cells) for row in grid.rows[start:])
-        if width * len(grid.rows) > MAX_CELLS:
-            raise SheetError(
-                f"{grid} spans more than the limit of {MAX_CELLS // 10**6} million cells."
-            )
+        check_cells(str(grid), width * len(grid.rows))
         self.columns = [Column(n, text) for n, text in enumerate(_padded(self.header, width))]
         self.roles = assign(self.columns, roles, hints)
         self.rows = [

@@ -10,10 +10,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from trapcount.core.errors import SheetError
-from trapcount.intake.sheets.columns import SITE, TIME, Column, key
-from trapcount.intake.sheets.grid import Row
-from trapcount.intake.sheets.reading import Kind, Reading, Source, read
-from trapcount.intake.sheets.table import Hints, Table, is_dated, listed
+from trapcount.intake.spreadsheets.columns import SITE, TIME, Column, key
+from trapcount.intake.spreadsheets.grid import Row
+from trapcount.intake.spreadsheets.reading import Kind, Reading, Source, read
+from trapcount.intake.spreadsheets.table import Hints, Table, is_dated, listed
 
 ROLES = {
     **TIME,
