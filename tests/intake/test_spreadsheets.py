@@ -65,6 +65,8 @@ LAYOUTS = {
     "traps over species": ",North,,South,|Date,Whitefly,Thrips,Whitefly,Thrips|2026-06-08,10,3,1,0|2026-06-15,12,4,5,2",
     "species under traps": "Date,North,,South,|,Whitefly,Thrips,Whitefly,Thrips|2026-06-08,10,3,1,0|2026-06-15,12,4,5,2",
     "species under dates": "Trap,2026-06-08,,2026-06-15,|,Whitefly,Thrips,Whitefly,Thrips|North,10,3,12,4|South,1,0,5,2",
+    "a total in another language": "Trap,Date,Total whitefly,Thrips,Yhteensä|North,2026-06-08,10,3,13|North,2026-06-15,12,4,16|South,2026-06-08,1,0,1|South,2026-06-15,5,2,7",
+    "running totals": "Trap,Date,Whitefly,Thrips,Cum. thrips,Tot.|North,2026-06-08,10,3,3,13|North,2026-06-15,12,4,7,16|South,2026-06-08,1,0,0,1|South,2026-06-15,5,2,2,7",
     "a row of units": "Trap,Date,Whitefly,Thrips|,,per card,per card|North,08.06.26,10,3|North,15.06.26,12,4|South,08.06.26,1,0|South,15.06.26,5,2",
 }
 
@@ -110,6 +112,11 @@ def test_times_exposures_and_sites():
     assert (week.time.date(), week.days) == (date(2025, 12, 29), 7)
 
 
+def test_a_farm_is_the_site_where_it_tells_traps_apart():
+    lines = "Farm,Trap,Date,Count|A,7,2026-06-01,3|B,7,2026-06-02,30"
+    assert [row.site for row in read_counts(text(lines), Hints()).records] == ["A", "B"]
+
+
 def test_a_total_with_no_species_beside_it_counts_insects():
     lines = "trap,date,species,count|North,2026-06-08,Total,7"
     assert counts(text(lines)) == [("North", "2026-06-08", "insect", 7)]
@@ -133,6 +140,7 @@ def test_every_column_and_line_is_accounted_for():
     [
         ("trap,date,count,thrips|7,2026-06-08,1,2", "'thrips' holds numbers that would be left unread"),
         ("trap,date,thrips,Temp (C)|7,2026-06-08,1,21", "'Temp .C.' holds numbers"),
+        ("trap,date,thrips,Cumulative aphids|7,2026-06-08,1,2", "'Cumulative aphids' holds numbers"),
         ("trap,date,thrips,Block|7,2026-06-08,1,2", "'Block' holds numbers"),
         ("trap,date,species,count,males|7,2026-06-08,moth,3,2", "'males' holds numbers"),
         ("trap,date,count|7,2026-06-08,1,5", "line 2: '5' stands in a column with no header"),
@@ -269,6 +277,7 @@ def test_hourly_weather_gives_whole_days():
         ("date,tmin,tmax|2026-06-01,10,205", "205 is impossible"),
         ("date,tmin (C),tmax (C)|2026-06-01,10,75", "75 is impossible"),
         ("date,tmin,tmax|2026-06-01,20,10", "tmin is above tmax"),
+        ("date,tmin,tmax|2026-06-01,11,99.9", "impossibly far below"),
         ("date,tmin (C),tmax (F)|2026-06-01,10,70", "all be in °C"),
         ("date,rain|2026-06-01,-3", "impossible"),
         ("date,rain|2026-06-01,1|2026-06-01,2", "line 3: .* two different values"),

@@ -28,9 +28,10 @@ LAST_WORD = re.compile(
     r"(.+?)[ _,]+(°? ?[cf]|deg ?[cf]|[cm]m|in|inch(?:es)?|%|per[ _].*)|(.+)(°[cf]|%)"
 )
 """A unit at the end of a header, with no brackets."""
+SUMS = "(?:sub|grand)?totals?|tot|sum|summe|somme|suma|gesamt|totaal|totale|overall|\u03c3"
 TOTAL = re.compile(
-    r"(?:^|_)((?:sub|grand)?totals?|sum|summe|gesamt|totaal|cumulative|to_date|ytd)(?:_|$)"
-    r"|^(all|all_(traps|species|pests|sites))$|^(average|avg|mean)(?:_|$)|_(average|avg|mean)$"
+    rf"(^|_)({SUMS}|cum|cumul|cumulative|to_date|ytd)(_|$)"
+    r"|^all(_(traps|species|pests|insects|sites))?$|^(average|avg|mean)(_|$)|_(average|avg|mean)$"
 )
 """A row or column that is worked out from others."""
 REMARKS = re.compile(r"(^|_)(notes?|comments?|remarks?|description|scout|observer|by)(_|$)")
@@ -43,7 +44,7 @@ def key(text: str) -> str:
 
 
 def is_total(text: str) -> bool:
-    return bool(re.search("[a-zA-Z]{3}", text) and TOTAL.search(key(text)))
+    return text == "\u2211" or bool(re.search(r"[^\W\d]", text) and TOTAL.search(key(text)))
 
 
 def is_unit(text: str) -> bool:

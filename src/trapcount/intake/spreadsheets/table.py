@@ -25,6 +25,7 @@ from trapcount.intake.spreadsheets.dates import When
 from trapcount.intake.spreadsheets.grid import Grid, Merged, Row, check_cells
 
 IGNORE = "ignore"
+SITE_LIKE = ("farm", "grower", "orchard", "location", "greenhouse", "house", "field", "block")
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Table:
         self.rows = [row for row in self.rows if any(row.cells)]
         self._marks: dict[Column, str | None] = {}
         self._read_second_header()
+        if "trap" in self.roles and "site" not in self.roles:
+            self._find_site()
         for role, column in self.roles.items():
             repeats = "date" in self.roles and role in ("week", "month", "day")
             column.use = "part of the date, not stored" if repeats else role
@@ -110,6 +113,15 @@ class Table:
             self._group(self.header.cells, self.rows.pop(0).cells)
         elif self.title and len(set(free)) < len(free):
             self._group(self.title[-1].cells, [column.header for column in self.columns])
+
+    def _find_site(self) -> None:
+        """A column such as "Farm" is the site if it tells apart traps of one name."""
+        for column in (c for c in self.columns if not c.role and c.key in SITE_LIKE):
+            pairs = {(self.text(row, "trap"), row.cells[column.place]) for row in self.rows}
+            traps = [trap for trap, site in {(key(a), key(b)) for a, b in pairs} if trap and site]
+            if len(set(traps)) < len(traps):
+                column.role, self.roles["site"] = "site", column
+                return
 
     def _group(self, upper: list[str], lower: list[str]) -> None:
         above = ""

@@ -31,6 +31,8 @@ RAIN = re.compile(r"(^|_)(rain(fall)?|precip\w*?|prcp|ppt|irrigation|snow(fall)?
 HUMIDITY = re.compile(r"^(rh|(relative_)?humidity)(_|$)")
 AIR = {"c": (-60, 60), "f": (-76, 140), "": (-76, 140)}
 """The temperatures that can be true, by their unit."""
+WIDEST_SWING = 75
+"""Within a day, in either unit."""
 NINES = re.compile(r"-?9{2,}(\.9+)?")
 """Stations write such numbers where they measured nothing."""
 LONGEST_GAP = 6
@@ -201,8 +203,10 @@ def _day(
         if hourly and _is_air(name) and not {"tmin", "tmax"} & values.keys():
             found |= {"tmin": min(readings), "tmax": max(readings)}
     row = next(iter(values.values()))[0].row
-    if found.get("tmin", -1e9) > found.get("tmax", 1e9):
-        raise table.error(row, f"on {day}, tmin is above tmax")
+    swing = found["tmax"] - found["tmin"] if {"tmin", "tmax"} <= found.keys() else 0
+    if not 0 <= swing <= WIDEST_SWING:
+        fault = "above" if swing < 0 else "impossibly far below"
+        raise table.error(row, f"on {day}, tmin is {fault} tmax")
     return Day(table.place(row), site, day, found)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from trapcount.core.errors import SheetError
-from trapcount.intake.spreadsheets.columns import Column, is_total, key
+from trapcount.intake.spreadsheets.columns import SUMS, TOTAL, Column, is_total, key
 from trapcount.intake.spreadsheets.dates import is_date
 from trapcount.intake.spreadsheets.table import Table, is_dated
 
@@ -28,10 +28,15 @@ PLACES = re.compile(
 COUNTING_UNITS = re.compile(
     r"(n|no\.?|#|insects|moths|adults|counts?|number)? ?((per |/ ?)(card|trap))? ?((per |/ ?)week)?"
 )
-PLAIN_TOTAL = re.compile(
-    r"(grand_|row_)?(totals?|sum|summe|gesamt|totaal)(_(insects|catch|count))?"
-)
+PLAIN_TOTAL = re.compile(rf"(grand_|row_)?({SUMS})(_(insects|catch|count))?")
 """The sum of its row. Others may be running totals or means."""
+OF_ALL = {
+    "", "grand", "row", "running", "season", "year", "week", "weekly", "day", "daily", "per", "of",
+    "trap", "traps", "card", "catch", "count", "insects", "pests", "moths", "all",
+}  # fmt: skip
+"""Words that can go with a total of any columns."""
+FEWEST_SUMS = 3
+"""In fewer rows, a column can be the sum of the others by chance."""
 
 
 class Counted(NamedTuple):
@@ -71,7 +76,7 @@ def counted_columns(
     table: Table, known: Known, new_traps: bool
 ) -> tuple[list[Counted], Column | None]:
     """The columns of counts, and the one that should be their sum."""
-    totals = [c for c in table.free_columns if key(c.header) not in known and is_total(str(c))]
+    totals = [c for c in table.free_columns if key(c.header) not in known and _is_derived(table, c)]
     free = [column for column in table.free_columns if column not in totals]
     own_trap = table.hints.trap or (table.grid.sheet if key(table.grid.sheet) in known else "")
     default = Counted(
@@ -101,6 +106,23 @@ def counted_columns(
     return counted, sums[0] if len(sums) == 1 else None
 
 
+def _is_derived(table: Table, column: Column) -> bool:
+    """Whether it only repeats other columns. "Total thrips" does not, if it alone has thrips."""
+    others = [other for other in table.free_columns if other is not column]
+    if is_total(str(column)):
+        about = set(TOTAL.sub("_", key(str(column))).split("_")) - OF_ALL
+        return about <= {word for other in others for word in key(str(other)).split("_")}
+    if column is not table.free_columns[-1] or len(others) < 2:
+        return False
+    # A last column that is the sum of the others is their total, in whatever language.
+    rows = [[row.cells[c.place] or "0" for c in (column, *others)] for row in table.rows]
+    if not all(cell.isdecimal() for row in rows for cell in row):
+        return False
+    sums = [(int(own), list(map(int, rest))) for own, *rest in rows]
+    telling = sum(own > max(rest) for own, rest in sums)
+    return telling >= FEWEST_SUMS and all(own == sum(rest) for own, rest in sums)
+
+
 def _from_header(table: Table, counted: Counted, known: Known, new_traps: bool) -> Counted | None:
     """None if the header names something that is not counted, or that the rows already say."""
     column = counted.column
@@ -113,7 +135,7 @@ def _from_header(table: Table, counted: Counted, known: Known, new_traps: bool) 
             counted = counted._replace(trap=trap)
         elif is_date(label):
             counted = counted._replace(date=label)
-        elif MEASURES.search(key(label)):
+        elif MEASURES.search(key(label)) or is_total(re.sub("(?i)^total ", "", label)):
             return None
         elif lacks_trap and new_traps:
             counted = counted._replace(trap=label)
@@ -121,7 +143,7 @@ def _from_header(table: Table, counted: Counted, known: Known, new_traps: bool) 
             return None
         else:
             counted = counted._replace(
-                class_=re.sub(r"(?i)[ _]counts?$|^(no\.?|number|#) of ", "", label)
+                class_=re.sub(r"(?i)[ _]counts?$|^(no\.?|number|#) of |^total ", "", label)
             )
     if bool(counted.date) == is_dated(table.roles):
         return None
