@@ -1,6 +1,7 @@
 """Drawn grounds, and the things on traps that are not insects: print, ink, holes, drops, glare."""
 
 import string
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,7 +12,8 @@ from trapcount.train.colour import YELLOW, card_colour, smooth_noise
 from trapcount.train.patch import Rng, log_uniform
 
 SYMBOLS = list(string.ascii_letters + string.digits * 4 + ":-./#&%@")
-FONTS = [ImageFont.load_default(size) for size in (9, 12, 16, 22, 30, 44, 64, 96)]
+FONT_SIZES = (9, 12, 16, 22, 30, 44, 64, 96)
+FONTS = [ImageFont.load_default(size) for size in FONT_SIZES]
 
 
 def plain_ground(rng: Rng, size: int, colour: Floats | None = None) -> Pixels:
@@ -76,16 +78,41 @@ def mesh(rng: Rng, pixels: Pixels) -> Pixels:
     return inked(pixels, mask, np.full(3, rng.choice([20.0, 240.0])), rng.uniform(0.2, 0.8))
 
 
-def lettering(rng: Rng, pixels: Pixels) -> Pixels:
+def lettering(rng: Rng, pixels: Pixels, fonts: Sequence[ImageFont.FreeTypeFont] = FONTS) -> Pixels:
     page = Image.new("L", pixels.shape[1::-1])
-    for _ in range(rng.integers(1, 4)):
-        font = FONTS[rng.integers(len(FONTS))]
+    for _ in range(rng.integers(1, 5)):
+        font = fonts[rng.integers(len(fonts))]
         text = (" " * rng.integers(2)).join(rng.choice(SYMBOLS, rng.integers(1, 10)))
         place = tuple(rng.uniform(0, 0.75 * len(pixels), 2))
         bold = int(rng.uniform(0, 0.06) * font.size)
         ImageDraw.Draw(page).text(place, text, 255, font, stroke_width=bold)
     colour = np.full(3, 245.0) if rng.random() < 0.1 else _ink(rng)
     return inked(pixels, _turned(rng, np.asarray(page)), colour, rng.uniform(0.6, 1))
+
+
+def time_stamp(rng: Rng, pixels: Pixels) -> Pixels:
+    """A camera's date in coarse, outlined figures."""
+    size, grain = len(pixels), log_uniform(rng, 1, 4)
+    page = Image.new("LA", (round(size / grain),) * 2)
+    text = "20{}-{}-{}\n{}:{}:{}".format(*rng.integers(10, 60, 6))
+    place, (inner, outer) = rng.uniform(-0.1, 0.8, 2) * page.width, rng.permutation([0, 255])
+    colours = {"fill": (int(inner), 255), "stroke_fill": (int(outer), 255)}
+    ImageDraw.Draw(page).text(
+        tuple(place), text, font=FONTS[rng.integers(3)], stroke_width=rng.integers(2), **colours
+    )
+    stamp = np.asarray(page.resize((size, size), int(rng.choice([0, 2]))).convert("RGBA"))
+    return overlaid(pixels, np.ascontiguousarray(stamp[..., :3]), stamp[..., 3])
+
+
+def rings(rng: Rng, pixels: Pixels) -> Pixels:
+    """The nested rims of a dish, cup or pipe."""
+    centre = np.int32(rng.uniform(-0.2, 1.2, 2) * len(pixels))
+    for radius in np.sort(rng.uniform(0.06, 1, rng.integers(1, 6)))[::-1] * len(pixels):
+        mask, rim = np.zeros(pixels.shape[:2], np.uint8), int(rng.choice([-1, -1, 2, 5]))
+        cv2.circle(mask, centre.tolist(), int(radius), 255, rim, cv2.LINE_AA)
+        colour = rng.uniform(20, 250) + rng.normal(0, 12, 3)
+        pixels = inked(pixels, cv2.blur(mask, (3, 3)), colour, rng.uniform(0.3, 0.9))
+    return pixels
 
 
 def handwriting(rng: Rng, pixels: Pixels) -> Pixels:
@@ -236,9 +263,9 @@ def leaf_scrap(rng: Rng, pixels: Pixels, foliage: Pixels) -> Pixels:
     return overlaid(pixels, cv2.transform(foliage, dried), _turned(rng, mask))
 
 
-THIN = (grid, lettering, handwriting, sparkles) * 2 + (drops, glare, dust)
+THIN = (grid, lettering, handwriting, sparkles) * 2 + (drops, glare, dust, time_stamp)
 """The layers that can go over a real photo without hiding its insects."""
-ALL = (*THIN, drops, holes, sand, fittings, mesh, screws)
+ALL = (*THIN, drops, holes, sand, fittings, mesh, screws, rings, holes)
 
 
 def cluttered(rng: Rng, pixels: Pixels, layers: int, kinds: tuple = ALL) -> Pixels:

@@ -1,16 +1,23 @@
 """Real insects lifted off their ground, to be pasted onto others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from trapcount.core.boxes import Detections, Floats, Pixels, as_boxes, intersections, sides, sizes
+from trapcount.detect.seams import OUTWARDS
 from trapcount.train.crops import Pyramid
 from trapcount.train.patch import Patch, Rng, log_uniform
 
 MARGIN = 4
+INSECT, THING = 0, 1
+"""The classes of a scene's labels. A thing is known to be no insect."""
+HUES = ((1, 1, 1),) * 4 + ((1.15, 0.9, 0.55), (1.2, 0.8, 0.6), (1.1, 0.95, 0.7), (0.8, 1, 0.6),
+                           (0.9, 0.95, 1.1), (1.45, 0.7, 0.35))  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,18 @@ class Cutout:
     """Colour times opacity in 0-255, and opacity in 0-1: (height, width, 4)."""
     outline: Floats
     """(n, 2) points around the insect."""
+
+    @classmethod
+    def of(cls, pixels: Floats) -> "Cutout":
+        """Outlined where it is at least half opaque."""
+        solid = cv2.findNonZero(np.uint8(pixels[..., 3] >= 0.5 * pixels[..., 3].max()))
+        return cls(np.float32(pixels), cv2.convexHull(solid).reshape(-1, 2) + 0.0)
+
+    @classmethod
+    def read(cls, path: Path) -> "Cutout":
+        """From a picture with a see-through ground."""
+        pixels = np.asarray(Image.open(path).convert("RGBA").convert("RGBa"), np.float32)
+        return cls.of(np.pad(pixels / (1, 1, 1, 255), ((2, 2), (2, 2), (0, 0))))
 
 
 def cut_out(pyramids: Sequence[Pyramid], smallest: float, solid: bool) -> list[Cutout]:
@@ -65,19 +84,17 @@ def _matte(pixels: Pixels, solid: bool) -> Cutout | None:
     return Cutout(np.concatenate([colour, opacity], 2), cv2.convexHull(contour)[:, 0] + 0.0)
 
 
-def tint(rng: Rng) -> Floats:
-    """A colour matrix that turns an insect into another species: darker, browner, greener."""
-    saturation = rng.uniform(0.2, 1.6)
-    mix = saturation * np.eye(3) + (1 - saturation) / 3
-    hues = [
-        (1, 1, 1),
-        (1, 1, 1),
-        (1.15, 0.9, 0.55),
-        (1.2, 0.8, 0.6),
-        (0.8, 1, 0.6),
-        (0.9, 0.95, 1.1),
-    ]
-    return np.array(hues[rng.integers(len(hues))])[:, None] * mix * log_uniform(rng, 0.45, 1.35)
+def any_tint(rng: Rng) -> Floats:
+    """A (3, 4) colour matrix that turns an insect into another species: paler, browner, greener."""
+    saturation, hue = rng.uniform(0.2, 1.6), np.array(HUES[rng.integers(len(HUES))])
+    mix = hue[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3)
+    pallor = rng.uniform(0.2, 0.6) if rng.random() < 0.12 else 0
+    gain = (1 - pallor) * log_uniform(rng, 0.4, 1.35)
+    return np.column_stack([gain * mix, pallor * 255 * hue**0.4])
+
+
+def own_colour(rng: Rng) -> Floats:
+    return np.eye(3, 4) * rng.uniform(0.85, 1.2)
 
 
 def paste(
@@ -88,26 +105,36 @@ def paste(
     scale = length / np.ptp(outline, axis=0).max()
     while scale < 0.55:
         source, outline, scale = cv2.pyrDown(source), outline / 2, scale * 2
-    angle, stretch = rng.uniform(0, 2 * np.pi), log_uniform(rng, 0.87, 1.15)
+    angle, stretch = rng.uniform(0, 2 * np.pi), log_uniform(rng, 0.85, 1.18)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = turn * [scale * stretch * rng.choice([-1, 1]), scale / stretch]
     points = outline @ linear.T
     shift = centre - (points.min(0) + points.max(0)) / 2
-    margin = 1 + 0.05 * length
+    margin = 1 + 0.06 * length
     box = np.concatenate([points.min(0) + shift - margin, points.max(0) + shift + 1 + margin])
-    left, top, right, bottom = np.clip(box + np.array([-2, -2, 3, 3]), 0, len(pixels)).astype(int)
+    left, top, right, bottom = np.clip(box + OUTWARDS * (2 + margin), 0, len(pixels)).astype(int)
     matrix = np.column_stack([linear, shift - (left, top)])
     layer = cv2.warpAffine(source, matrix, (right - left, bottom - top))
     place = np.s_[top:bottom, left:right]
     ground = pixels[place] * (1 - layer[..., 3:])
     if rng.random() < 0.5:
-        ground *= 1 - rng.uniform(0.2, 0.6) * cv2.blur(layer[..., 3], (5, 5))[..., None]
-    pixels[place] = np.clip(ground + layer[..., :3] @ colour.T.astype(np.float32), 0, 255)
+        fall = np.column_stack([np.eye(2), rng.normal(0, 0.04 * length, 2)])
+        shadow = cv2.warpAffine(layer[..., 3], fall, layer.shape[1::-1])
+        shadow = cv2.blur(shadow, (3 + int(length / 12),) * 2)
+        ground *= 1 - np.float32(rng.uniform(0.2, 0.6)) * shadow[..., None]
+    pixels[place] = np.clip(ground + cv2.transform(layer, colour), 0, 255)
     return box, place, layer[..., 3]
 
 
 def scattered(
-    rng: Rng, patch: Patch, cutouts: Sequence[Cutout], count: int, length: float, spacing: float
+    rng: Rng,
+    patch: Patch,
+    cutouts: Sequence[Cutout],
+    count: int,
+    length: float,
+    spacing: float,
+    kind: int = INSECT,
+    tint: Callable[[Rng], Floats] = any_tint,
 ) -> Patch:
     """Add up to ``count`` insects about ``length`` long, no closer than ``spacing`` lengths.
 
@@ -133,7 +160,7 @@ def scattered(
             continue
         colour = tint(rng) if rng.random() < 0.3 else colour
         # A large insect needs a large original, or it is only a blur.
-        offered = rng.integers(len(cutouts), size=1 + int(own / 45) ** 3)
+        offered = rng.integers(len(cutouts), size=1 + int(own / 45) ** 2 * (kind == INSECT))
         cutout = max((cutouts[index] for index in offered), key=lambda cutout: cutout.pixels.size)
         box, place, opacity = paste(rng, pixels, cutout, centre, own, colour)
         others = np.vstack([others, (*centre, own)])
@@ -141,5 +168,6 @@ def scattered(
         on_top[place][opacity > 0.4] = len(boxes)
         covered.append((opacity > 0.4).sum())
     seen = np.bincount(on_top.ravel(), minlength=len(boxes) + 1)[1:] >= 0.45 * np.array(covered)
-    labels = Detections.join([patch.labels, Detections.of(as_boxes(boxes)[seen])])
+    added = Detections.of(boxes, classes=np.full(len(boxes), kind))
+    labels = Detections.join([patch.labels, added[seen]])
     return Patch(pixels, labels, np.concatenate([patch.ignored, as_boxes(boxes)[~seen]])).trimmed()

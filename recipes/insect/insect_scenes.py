@@ -1,140 +1,159 @@
-"""What the detector trains on: crops of the real sets, and scenes composed from their insects."""
+"""What the detectors train on: crops of the real sets, and scenes composed from their insects."""
 
-from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
+import cv2
 import numpy as np
 
-from recipes.insect import clutter, sources
-from recipes.insect.beetles import beetle_swarms
+from recipes.insect import clutter
 from recipes.insect.crops import Crops
-from recipes.insect.cutouts import cut_out, scattered
-from recipes.insect.moths import drawn_moth
-from trapcount.train.batch import Batch
+from recipes.insect.cutouts import THING, Cutout, own_colour, scattered
+from recipes.insect.stock import Stock
+from trapcount.core.boxes import Pixels
 from trapcount.train.colour import BLUE, YELLOW, card_colour, photographed, recoloured
-from trapcount.train.loss_trapnet import trapnet_batch
 from trapcount.train.patch import Patch, Rng, log_uniform
 
-SIZE = 256
-BATCH = 16
-OVERVIEW = 0.07
-"""The share of crops taken at a quarter of the usual scale, as the search for large insects is."""
+SIZE = 320
+SETS = {
+    # The share of all scenes, and the scale of such a photo in a first search.
+    "spohf": (32, 0.95),
+    "stickypi": (6, 0.52),
+    "light-tray": (10, 0.35),
+    "glue-board": (11, 1.1),
+    "funnel": (5, 0.8),
+}
 
 
 class InsectScenes:
-    def __init__(self, data: Path, left_out: Collection[str] = ()) -> None:
-        """Nothing of a set that is ``left_out`` is seen: no crop, and no insect cut from it."""
-        self.mild = False
-        """For the last steps: most real crops are left as the camera saw them."""
-        self.spohf = Crops(sources.labelled(data / "spohf" / "train"))
-        self.stickypi, self.tray = (
-            Crops([] if name in left_out else sources.labelled(data / name / "train"), finest)
-            for name, finest in (("stickypi", 1.0), ("light-tray", 0.5))
-        )
-        self.liquid = Crops(sources.liquid_traps(data))
-        self.greenhouse = Crops([sources.mended(photo) for photo in sources.wageningen(data)])
-        self.foliage = Crops(sources.foliage(data))
-        rng = np.random.default_rng(1)
-        self.moths = cut_out(self.tray.pyramids, 30, solid=True)
-        self.moths += [drawn_moth(rng) for _ in range(150)]
-        self.flies = cut_out(self.spohf.pyramids + self.stickypi.pyramids, 30, solid=False)
-        self.dark_flies = cut_out(self.spohf.pyramids, 45, solid=True)
-        self.beetles = beetle_swarms(np.random.default_rng(0))
-        self.pale = cut_out(self.greenhouse.pyramids, 20, solid=False)
-
-    def batch(self, rng: Rng) -> Batch:
-        return trapnet_batch([self.scene(rng) for _ in range(BATCH)])
+    def __init__(self, stock: Stock) -> None:
+        self.stock = stock
 
     def scene(self, rng: Rng) -> Patch:
-        shares = {
-            self._card: 47,
-            self._in_trap_camera: 7 * bool(self.stickypi.pyramids),
-            self._tray: 14 * bool(self.tray.pyramids),
-            self._greenhouse: 6,
-            self._liquid: 6,
-            self._composed: 14,
-            self._heap: 12,
-            self._leaves: 1,
-        }
+        shares = {name: SETS[name][0] for name, crops in self.stock.sets.items() if crops.pyramids}
+        shares |= {self._greenhouse: 4, self._liquid: 4, self._composed: 19, self._heap: 7}
+        shares |= {self._no_trap: 3}
         chances = np.array(list(shares.values())) / sum(shares.values())
-        patch = list(shares)[rng.choice(len(shares), p=chances)](rng)
-        if self.mild and rng.random() < 0.65:
+        kind = list(shares)[rng.choice(len(shares), p=chances)]
+        patch = self._real(rng, kind) if kind in SETS else kind(rng)
+        if rng.random() < (0.55 if kind in SETS else 0.25):
             return patch
-        return replace(patch, pixels=photographed(rng, patch.pixels))
+        pixels = photographed(rng, patch.pixels)
+        if kind != "glue-board" and rng.random() < (0.1 if kind in SETS else 0.3):
+            pixels = _cheap_camera(rng, pixels)
+        return replace(patch, pixels=pixels)
 
     def _crop(self, rng: Rng, crops: Crops, usual: float) -> Patch:
-        """Mostly near the scale at which such a photo is counted, and sometimes far from it."""
-        kind = rng.random()
-        if kind < OVERVIEW:
-            return crops(rng, usual * log_uniform(rng, 0.2, 0.4), SIZE)
-        spread = (0.5, 2.6) if kind < 0.27 else (0.88, 1.2) if self.mild else (0.75, 1.35)
+        """Mostly near the usual scale; else as a close-up, or as the search for large insects."""
+        spread = ((0.75, 1.35), (1.2, 3), (0.25, 0.75))[rng.choice(3, p=[0.6, 0.24, 0.16])]
         return crops(rng, usual * log_uniform(rng, *spread), SIZE)
 
-    def _yellow(self, rng: Rng, patch: Patch, white: bool = True) -> Patch:
+    def _real(self, rng: Rng, name: str) -> Patch:
+        patch = self._crop(rng, self.stock.sets[name], SETS[name][1])
+        if name in ("spohf", "stickypi"):
+            patch = self._recoloured(rng, patch)
+        elif name == "glue-board" and rng.random() < 0.15:
+            colour = YELLOW if rng.random() < 0.6 else card_colour(rng)
+            patch = replace(patch, pixels=cv2.transform(patch.pixels, np.diag(colour)))
+        elif name == "light-tray" and rng.random() < 0.2:
+            patch = replace(patch, pixels=clutter.grid(rng, patch.pixels))
+        if rng.random() < 0.12:
+            patch = replace(patch, pixels=self._marked(rng, patch.pixels, 1, clutter.THIN))
         if rng.random() < 0.15:
-            patch = replace(patch, pixels=recoloured(patch.pixels, card_colour(rng, white)))
-        layers = int(rng.random() < 0.08)
-        return replace(patch, pixels=clutter.cluttered(rng, patch.pixels, layers, clutter.THIN))
+            patch = self._littered(rng, patch)
+        return (
+            self._stocked(rng, patch, 6)
+            if rng.random() < (0.07 if name == "spohf" else 0.25)
+            else patch
+        )
 
-    def _card(self, rng: Rng) -> Patch:
-        patch = self._yellow(rng, self._crop(rng, self.spohf, 0.85))
-        return self._stocked(rng, patch, 4) if rng.random() < 0.1 else patch
-
-    def _in_trap_camera(self, rng: Rng) -> Patch:
-        patch = self._yellow(rng, self._crop(rng, self.stickypi, 0.48))
-        if self.mild and rng.random() < 0.4:
-            return replace(patch, pixels=clutter.handwriting(rng, patch.pixels))
+    def _recoloured(self, rng: Rng, patch: Patch, white: bool = True) -> Patch:
+        if rng.random() < 0.12:
+            return replace(patch, pixels=recoloured(patch.pixels, card_colour(rng, white)))
         return patch
 
+    def _marked(self, rng: Rng, pixels: Pixels, layers: int, kinds: tuple) -> Pixels:
+        if layers and rng.random() < 0.25:
+            pixels, layers = clutter.lettering(rng, pixels, self.stock.fonts), layers - 1
+        return clutter.cluttered(rng, pixels, layers, kinds)
+
     def _greenhouse(self, rng: Rng) -> Patch:
-        patch = self._yellow(rng, self._crop(rng, self.greenhouse, 0.42), white=False)
+        patch = self._recoloured(rng, self._crop(rng, self.stock.greenhouse, 0.42), white=False)
         pixels = clutter.sparkles(rng, patch.pixels) if rng.random() < 0.5 else patch.pixels
         return replace(patch, pixels=pixels)
 
-    def _tray(self, rng: Rng) -> Patch:
-        patch = self._crop(rng, self.tray, 0.32)
-        if rng.random() < 0.15:
-            patch = replace(patch, pixels=clutter.grid(rng, patch.pixels))
-        return self._stocked(rng, patch, 8) if rng.random() < 0.25 else patch
-
     def _liquid(self, rng: Rng) -> Patch:
-        return self._yellow(rng, self._crop(rng, self.liquid, 0.8))
+        return self._recoloured(rng, self._crop(rng, self.stock.liquid, 1.0))
 
-    def _leaves(self, rng: Rng) -> Patch:
-        return self.foliage(rng, log_uniform(rng, 0.16, 0.8), SIZE)
+    def _no_trap(self, rng: Rng) -> Patch:
+        if rng.random() < 0.3:
+            return self.stock.surfaces(rng, rng.uniform(1.4, 2.5), SIZE)
+        return self.stock.scenery(rng, log_uniform(rng, 0.3, 1.5), SIZE)
 
     def _composed(self, rng: Rng) -> Patch:
-        if rng.random() < 0.1:
+        if rng.random() < 0.07:
             colour = np.array((YELLOW, YELLOW, BLUE)[rng.integers(3)]) * rng.uniform(0.7, 1)
-            ground = clutter.cluttered(
-                rng, clutter.plain_ground(rng, SIZE, colour), rng.integers(2)
-            )
+            ground = clutter.plain_ground(rng, SIZE, colour)
+            ground = clutter.cluttered(rng, ground, rng.integers(2))
             count, length = int(rng.integers(3, 50)), log_uniform(rng, 8, 24)
-            return scattered(rng, Patch(ground), self.pale, count, length, 1.1)
+            return scattered(
+                rng, Patch(ground), self.stock.pale, count, length, 1.1, tint=own_colour
+            )
         ground = clutter.plain_ground(rng, SIZE)
+        if rng.random() < 0.25:  # stained, woven or worn
+            surface = self.stock.surfaces(rng, rng.uniform(1.4, 2.5), SIZE).pixels
+            share = rng.uniform(0.15, 0.9)
+            ground = cv2.addWeighted(ground, 1 - 0.7 * share, surface, share, 0)
         if rng.random() < 0.3:
             ground = clutter.grid(rng, ground)
-        ground = clutter.cluttered(rng, ground, int(rng.integers(1, 4)))
-        if rng.random() < 0.25:
-            ground = clutter.leaf_scrap(rng, ground, self._leaves(rng).pixels)
-        return self._stocked(rng, Patch(ground), 40) if rng.random() < 0.85 else Patch(ground)
+        ground = self._marked(rng, ground, int(rng.integers(4)), clutter.ALL)
+        if rng.random() < 0.15:
+            ground = clutter.leaf_scrap(rng, ground, self._no_trap(rng).pixels)
+        patch = self._littered(rng, Patch(ground)) if rng.random() < 0.6 else Patch(ground)
+        return self._stocked(rng, patch, 30) if rng.random() < 0.88 else patch
 
     def _heap(self, rng: Rng) -> Patch:
         """A light trap's tray after a good night: insects lie against and on one another."""
         ground = clutter.plain_ground(rng, SIZE, rng.uniform(0.6, 1) + rng.normal(0, 0.02, 3))
-        for layer, chance in ((clutter.grid, 0.7), (clutter.dust, 0.5), (clutter.sand, 0.3)):
+        for layer, chance in ((clutter.grid, 0.7), (clutter.dust, 0.5), (clutter.sand, 0.4)):
             ground = layer(rng, ground) if rng.random() < chance else ground
-        swarm = self.beetles[rng.integers(len(self.beetles))] * 20 if rng.random() < 0.65 else []
-        length = log_uniform(rng, 9, 20) if rng.random() < 0.12 else log_uniform(rng, 20, 75)
-        tries = round(log_uniform(rng, 0.7, 16) * (SIZE / length) ** 2)
+        stock = self.stock
+        swarm = (*stock.beetles, stock.dark_flies[:60], stock.larvae[:60], [], [], [])
+        cutouts = swarm[rng.integers(len(swarm))] * 20 + stock.moths
+        length = log_uniform(rng, 12, 22) if rng.random() < 0.08 else log_uniform(rng, 22, 85)
+        tries = round(log_uniform(rng, 0.6, 9) * (SIZE / length) ** 2)
         spacing = rng.uniform(0.42, 0.65)
-        return scattered(rng, Patch(ground), swarm + self.moths, min(700, tries), length, spacing)
+        return scattered(rng, Patch(ground), cutouts, min(500, tries), length, spacing)
 
     def _stocked(self, rng: Rng, patch: Patch, most: int) -> Patch:
-        cutouts = (self.moths, self.flies, self.dark_flies)[rng.choice(3, p=[0.62, 0.28, 0.1])]
-        length = log_uniform(rng, 60, 260) if rng.random() < 0.22 else log_uniform(rng, 12, 60)
-        room = min(most, 1 + 2.5 * (SIZE / length) ** 2)
-        count = round(log_uniform(rng, max(1, room / 12), room))
-        spacing = rng.uniform(0.42, 0.7) if cutouts is self.moths else rng.uniform(0.6, 1)
-        return scattered(rng, patch, cutouts, count, length, spacing)
+        stock = self.stock
+        kinds = stock.moths, stock.flies, stock.dark_flies, stock.larvae, stock.portraits
+        beetles = stock.beetles[rng.integers(len(stock.beetles))]
+        cutouts = (*kinds, beetles)[rng.choice(6, p=[0.5, 0.18, 0.1, 0.08, 0.07, 0.07])]
+        length = log_uniform(rng, 60, 300) if rng.random() < 0.3 else log_uniform(rng, 12, 60)
+        return _spread(rng, patch, cutouts, most, length, rng.uniform(0.5, 1))
+
+    def _littered(self, rng: Rng, patch: Patch) -> Patch:
+        """Things are large enough to be known by their looks: a small seed is like a beetle."""
+        stock = self.stock
+        cutouts = (stock.objects, stock.fittings, stock.litter)[rng.choice(3, p=[0.38, 0.27, 0.35])]
+        return _spread(rng, patch, cutouts, 5, log_uniform(rng, 28, 190), 1.0, kind=THING)
+
+
+def _spread(
+    rng: Rng, patch: Patch, cutouts: list[Cutout], most: int, length: float, spacing: float, **kind
+) -> Patch:
+    room = min(most, 1 + 2 * (SIZE / length) ** 2)
+    count = round(log_uniform(rng, max(1, room / 8), room))
+    return scattered(rng, patch, cutouts, count, length, spacing, **kind)
+
+
+def _cheap_camera(rng: Rng, pixels: Pixels) -> Pixels:
+    """A strong colour cast, washed-out blacks and a soft lens."""
+    gains, veil = np.exp(rng.normal(-0.08, 0.14, 3)), rng.uniform(0, 0.3)
+    pixels = cv2.transform(
+        pixels, np.column_stack([np.diag(gains * (1 - veil)), 170 * veil * gains])
+    )
+    coarse = cv2.resize(
+        pixels, (round(SIZE / rng.uniform(1, 2.2)),) * 2, interpolation=cv2.INTER_AREA
+    )
+    return cv2.resize(coarse, (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)

@@ -20,6 +20,7 @@ from trapcount.core.photos import Photo
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.labels.read import read_labels
 
+SPLIT_SETS = ("spohf", "stickypi", "light-tray", "glue-board", "funnel")
 KEPT_OUT = ("1026", "1237", "1259")
 """Wageningen cards that no bundled model is trained on."""
 INWARDS = np.float32([1, 1, -1, -1])
@@ -27,8 +28,12 @@ FOLIAGE_KEPT_OUT = ("tomato_2", "tomato_6", "tomato_9")
 
 
 def labelled(folder: Path) -> list[LabelledPhoto]:
-    """A COCO folder, less its photos without boxes: in `light-tray` those hold unboxed insects."""
-    return [photo for photo in read_labels(folder).photos if len(photo.labels)]
+    """A COCO folder as one class. Only in `glue-board` is a photo without boxes really empty."""
+    return [
+        replace(photo, labels=Detections.of(photo.labels.boxes))
+        for photo in read_labels(folder).photos
+        if len(photo.labels) or folder.parent.name == "glue-board"
+    ]
 
 
 def unlabelled(paths: list[Path]) -> list[LabelledPhoto]:
@@ -52,7 +57,7 @@ def wageningen(data: Path, kept_out: bool = False) -> list[LabelledPhoto]:
 def liquid_traps(data: Path) -> list[LabelledPhoto]:
     """The olive flies, with their roomy boxes shrunk and the other, unlabelled insects ignored."""
     photos = []
-    for photo in read_labels(data / "olive-fly").with_classes(["dacus"]).part("train"):
+    for photo in read_labels(data / "olive-fly").with_classes(["dacus"]).part("train")[::2]:
         pixels = Photo(photo.path).decoded()
         small = cv2.resize(pixels, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
         ground = cv2.resize(cv2.medianBlur(small, 25), pixels.shape[1::-1])

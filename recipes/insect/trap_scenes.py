@@ -10,12 +10,14 @@ import cv2
 import numpy as np
 
 from recipes.insect import clutter, sources
-from recipes.insect.cutouts import Cutout, scattered
+from recipes.insect.cutouts import THING, Cutout, scattered
 from trapcount.core.boxes import Floats, Pixels
 from trapcount.core.photos import Photo
+from trapcount.core.workers import in_order
 from trapcount.detect.finder import SIZE
 from trapcount.train.batch import Batch
 from trapcount.train.colour import (
+    BLUE,
     YELLOW,
     card_colour,
     photographed,
@@ -26,13 +28,12 @@ from trapcount.train.colour import (
 from trapcount.train.loss_finder import Scene, finder_batch
 from trapcount.train.patch import Patch, Rng, log_uniform
 
-BATCH = 16
+NO_CARDS = np.zeros((SIZE, SIZE), np.uint8)
 SQUARE = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 def _thumbnails(paths: list[Path], side: int = 448) -> list[Pixels]:
-    photos = map(Photo, paths)
-    return [photo.view(side / max(photo.width, photo.height)) for photo in photos]
+    return list(in_order(lambda photo: photo.view(side / max(photo.frame)), map(Photo, paths), 8))
 
 
 def _any(rng: Rng, items: list):
@@ -62,7 +63,7 @@ def _polygon(points: Floats, shape: tuple[int, ...] = (SIZE, SIZE)) -> Pixels:
 
 
 class TrapScenes:
-    def __init__(self, data: Path, insects: list[Cutout]) -> None:
+    def __init__(self, data: Path, everyday: Path, insects: list[Cutout]) -> None:
         def jpegs(*folder: str) -> list[Path]:
             return sorted(data.joinpath(*folder).glob("*.jpg"))
 
@@ -79,22 +80,27 @@ class TrapScenes:
         self.trays = _thumbnails(jpegs("light-tray", "train"))
         self.dishes = _thumbnails(jpegs("olive-fly", "train")[::2], 320)
         self.foliage = _thumbnails([photo.path for photo in sources.foliage(data)], 560)
+        self.boards = _thumbnails(jpegs("glue-board", "train"))
+        self.funnels = _thumbnails(jpegs("funnel", "train"), 320)
+        self.scenery = _thumbnails(sorted((everyday / "scenery").iterdir()), 800)
+        self.surfaces = _thumbnails(sorted((everyday / "surfaces").iterdir()), 256)
+        self.things = [Cutout.read(path) for path in sorted((everyday / "things").iterdir())]
 
-    def batch(self, rng: Rng) -> Batch:
-        return finder_batch([self.scene(rng) for _ in range(BATCH)])
+    def batch(self, rng: Rng, size: int) -> Batch:
+        return finder_batch([self.scene(rng) for _ in range(size)])
 
     def scene(self, rng: Rng) -> Scene:
-        make = (self._real, self._composed, self._open, self._no_trap)
-        pixels, mask = make[rng.choice(4, p=[0.2, 0.42, 0.26, 0.12])](rng)
-        return photographed(rng, pixels, grey=0.08), mask
+        make = (self._real, self._composed, self._open, self._plants, self._bare)
+        scene = Scene(*make[rng.choice(5, p=[0.16, 0.33, 0.28, 0.07, 0.16])](rng))
+        return scene._replace(thumbnail=photographed(rng, scene.thumbnail, grey=0.05))
 
-    def _real(self, rng: Rng) -> Scene:
+    def _real(self, rng: Rng) -> tuple:
         pixels, mask = _any(rng, self.cards)
         view = _view(rng, pixels.shape, 0.2 if rng.random() < 0.4 else 0.8)
         pixels, mask = _warp(pixels, view), _warp(mask, view)
         if rng.random() < 0.35:
             pixels = clutter.overlaid(pixels, recoloured(pixels, card_colour(rng)), mask)
-        return pixels, mask if mask.mean() > 12 else None
+        return (pixels, mask, mask.mean() < 1)
 
     def _leaves(self, rng: Rng) -> Pixels:
         pixels = _part(rng, self.foliage, 0.25)
@@ -119,6 +125,9 @@ class TrapScenes:
 
     def _surface(self, rng: Rng) -> Pixels:
         """A table, floor or wall: grain at several scales, and a few things lying on it."""
+        if rng.random() < 0.45:
+            real = _part(rng, self.surfaces if rng.random() < 0.65 else self.scenery, 0.3)
+            return cv2.convertScaleAbs(real, alpha=rng.uniform(0.8, 1.2), beta=rng.uniform(0, 70))
         base = rng.uniform(0.05, 0.85)
         colour = base * np.array(_any(rng, [(1, 1, 1), (1, 1, 1), (1.1, 0.8, 0.55)]))
         grain = sum(
@@ -135,22 +144,28 @@ class TrapScenes:
             pixels = clutter.inked(
                 pixels, shape, rng.uniform(0, 200) + rng.normal(0, 15, 3), rng.uniform(0.1, 0.7)
             )
-        return clutter.cluttered(rng, pixels, rng.random() < 0.3)
+        if rng.random() < 0.3:
+            count, length = int(rng.integers(1, 4)), log_uniform(rng, 25, 120)
+            return scattered(rng, Patch(pixels), self.things, count, length, 1, THING).pixels
+        return pixels
 
     def _stocked(self, rng: Rng, ground: Pixels, most: int) -> Pixels:
         count, length = int(log_uniform(rng, 1, most)), log_uniform(rng, 5, 22)
         return scattered(rng, Patch(ground), self.insects, count, length, 0.4).pixels
 
     def _face(self, rng: Rng, colour: Floats | None) -> Pixels:
+        if rng.random() < 0.08:
+            return _part(rng, self.boards, 0.6)
         if rng.random() < 0.25:
             ground = clutter.plain_ground(rng, SIZE, np.array(YELLOW) if colour is None else colour)
-            return self._stocked(rng, clutter.cluttered(rng, ground, rng.integers(2)), 25)
+            ground = clutter.cluttered(rng, ground, rng.integers(2), clutter.THIN)
+            return self._stocked(rng, ground, 25) if rng.random() < 0.6 else ground
         face = _part(rng, self.close_ups if rng.random() < 0.1 else self.faces, 0.6)
         if colour is not None:
             return recoloured(face, colour)
         return cv2.transform(face, np.diag([rng.uniform(0.8, 1.15), rng.uniform(0.8, 1.1), 1]))
 
-    def _composed(self, rng: Rng) -> Scene:
+    def _composed(self, rng: Rng) -> tuple:
         pixels = self._leaves(rng) if rng.random() < 0.5 else self._surface(rng)
         mask = np.zeros((SIZE, SIZE), np.uint8)
         count = rng.choice([1, 2, 3, 4], p=[0.68, 0.18, 0.08, 0.06])
@@ -186,20 +201,32 @@ class TrapScenes:
             pixels = clutter.overlaid(pixels, self._leaves(rng), _polygon(leaf))
         return pixels, mask
 
-    def _open(self, rng: Rng) -> Scene:
+    def _open(self, rng: Rng) -> tuple:
         kind = rng.random()
-        if kind < 0.16:
-            return self._stocked(rng, _part(rng, self.trays, 0.4), 40), None
-        if kind < 0.34:
+        if kind < 0.12:
+            tray = _part(rng, self.trays, 0.5)
+            return self._stocked(rng, tray, 40) if rng.random() < 0.5 else tray, None
+        if kind < 0.22:
             dish = _part(rng, self.dishes, 0.6)
             return recoloured(dish, card_colour(rng)) if rng.random() < 0.25 else dish, None
-        if kind < 0.55:
+        if kind < 0.4:
+            return _part(rng, self.boards if rng.random() < 0.6 else self.funnels, 0.55), None
+        if kind < 0.56:
             face = _part(rng, self.close_ups if rng.random() < 0.5 else self.faces, 0.25)
             face = recoloured(face, card_colour(rng)) if rng.random() < 0.3 else face
             return clutter.cluttered(rng, face, rng.random() < 0.3), None
-        ground = clutter.plain_ground(rng, SIZE)
-        ground = clutter.grid(rng, ground) if rng.random() < 0.4 else ground
-        pixels = self._stocked(rng, clutter.cluttered(rng, ground, rng.integers(3)), 250)
+        # An empty trap is known by its colour, its grid or its rim. A plain white one is a wall.
+        empty = rng.random() < 0.35
+        gridded = rng.random() < 0.4
+        dyed = np.array((YELLOW, YELLOW, BLUE)[rng.integers(3)]) * rng.uniform(0.75, 1)
+        ground = clutter.plain_ground(rng, SIZE, dyed if empty and not gridded else None)
+        ground = clutter.grid(rng, ground) if gridded else ground
+        pixels = clutter.cluttered(
+            rng, ground, rng.integers(3), clutter.THIN if empty else clutter.ALL
+        )
+        if not empty:
+            count, length = int(log_uniform(rng, 3, 250)), log_uniform(rng, 5, 40)
+            pixels = scattered(rng, Patch(pixels), self.insects, count, length, 0.4).pixels
         if rng.random() < 0.5:  # a round tray or dish
             middle, axes = (
                 np.int32(rng.normal(0.5, 0.05, 2) * SIZE),
@@ -210,5 +237,36 @@ class TrapScenes:
             pixels = clutter.overlaid(around, pixels, _polygon(rim))
         return pixels, None
 
-    def _no_trap(self, rng: Rng) -> Scene:
-        return self._leaves(rng), np.zeros((SIZE, SIZE), np.uint8)
+    def _plants(self, rng: Rng) -> tuple:
+        return self._leaves(rng), NO_CARDS
+
+    def _bare(self, rng: Rng) -> tuple:
+        kind = rng.random()
+        if kind < 0.14:
+            return _sky(rng), NO_CARDS, True
+        if kind < 0.26:
+            paint = rng.uniform(0.5, 0.95) * np.exp(rng.normal((0.02, 0, -0.05), 0.03))
+            return clutter.plain_ground(rng, SIZE, paint), NO_CARDS, True
+        pixels = self._surface(rng)
+        return _thumb(rng, pixels) if kind < 0.42 else pixels, NO_CARDS, True
+
+
+def _sky(rng: Rng) -> Pixels:
+    """Paler than a blue card, and paler still towards the horizon."""
+    zenith = np.array([95, 150, 225]) * np.exp(rng.normal(0, (0.2, 0.08, 0.05)))
+    haze = np.linspace(rng.uniform(0, 0.2), rng.uniform(0.2, 0.9), SIZE)[:, None, None]
+    clouds = sum(smooth_noise(rng, SIZE, cells) * 4 / cells for cells in (4, 9, 20, 45))
+    white = np.clip(haze + np.maximum(0, clouds - rng.uniform(0, 3)), 0, 1)
+    return np.rot90(cv2.convertScaleAbs(zenith + white * (240 - zenith)), rng.integers(4)).copy()
+
+
+def _thumb(rng: Rng, pixels: Pixels) -> Pixels:
+    """A finger over the lens: a blur of skin, or its red glow."""
+    skins = ((215, 160, 135), (190, 120, 95), (130, 85, 60), (200, 60, 35), (230, 120, 70))
+    skin = np.array(_any(rng, skins)) * (1 + rng.uniform(0.02, 0.15) * smooth_noise(rng, SIZE, 3))
+    centre, axes = (
+        np.int32(rng.uniform(*span, 2) * SIZE).tolist() for span in ((0.2, 0.8), (0.3, 1.1))
+    )
+    outline = _polygon(cv2.ellipse2Poly(centre, axes, int(rng.integers(180)), 0, 360, 10))
+    edge = (int(log_uniform(rng, 3, 50)),) * 2
+    return clutter.overlaid(pixels, cv2.convertScaleAbs(skin), cv2.blur(outline, edge))

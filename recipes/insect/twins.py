@@ -1,15 +1,17 @@
 """Each scene twice, so that an insect's score learns not to depend on how it was photographed."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from recipes.insect.insect_scenes import BATCH, InsectScenes
-from trapcount.train.batch import Batch
+from trapcount.core.boxes import Ints
+from trapcount.networks.trapnet import STRIDE
 from trapcount.train.colour import photographed
-from trapcount.train.loss_trapnet import trapnet_batch, trapnet_loss
+from trapcount.train.loss_trapnet import trapnet_loss
 from trapcount.train.patch import Patch, Rng
 
 AGREEMENT_GAIN = 3
@@ -41,14 +43,16 @@ def twin(rng: Rng, patch: Patch, turn: int) -> Patch:
     return patch.mapped(_turned(pixels, turn), matrix)
 
 
-def twin_batch(rng: Rng, scenes: InsectScenes) -> Batch:
-    firsts = [scenes.scene(rng) for _ in range(BATCH // 2)]
+def twinned(rng: Rng, firsts: list[Patch]) -> tuple[list[Patch], Ints]:
+    """The scenes followed by their twins, and how each twin is turned."""
     turns = rng.integers(8, size=len(firsts))
-    batch = trapnet_batch([*firsts, *map(twin, [rng] * len(firsts), firsts, turns)])
-    cells = np.arange(len(batch.targets["weights"]) // BATCH)
-    cells = cells.reshape(round(len(cells) ** 0.5), -1)
-    origins = np.stack([_turned(cells, turn).ravel() for turn in turns])
-    return batch._replace(targets=batch.targets | {"origins": torch.from_numpy(origins)})
+    return [*firsts, *map(partial(twin, rng), firsts, turns)], turns
+
+
+def twin_origins(turns: Ints, size: int) -> Ints:
+    """For each cell of each twin, the first scene's cell that it shows."""
+    cells = np.arange((size // STRIDE) ** 2).reshape(size // STRIDE, -1)
+    return np.stack([_turned(cells, turn).ravel() for turn in turns])
 
 
 def twin_loss(maps: list[Tensor], targets: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -58,6 +62,6 @@ def twin_loss(maps: list[Tensor], targets: dict[str, Tensor]) -> dict[str, Tenso
     scores = torch.stack([first, second], 1)
     tops = functional.max_pool2d(scores, 3, 1)
     peaks = ((scores[..., 1:-1, 1:-1] == tops) & (tops > FAINTEST)).any(1)
-    apart = (tops[:, 0] - tops[:, 1])[peaks].square().sum()
+    apart = ((tops[:, 0] - tops[:, 1]) * peaks).square().sum()
     total = targets["weights"][targets["cells"]].sum().clamp(min=8)
     return trapnet_loss(maps, targets) | {"agreement": AGREEMENT_GAIN * 2 * apart / total}

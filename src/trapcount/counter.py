@@ -67,15 +67,23 @@ class Counter:
         try:
             opened = Photo(photo)
             size = opened.width, opened.height
-            found, regions, warning = detect(
-                opened, self.model, self.min_score, threads or self._cores
-            )
+            found = detect(opened, self.model, self.min_score, threads or self._cores)
         except PhotoError as error:
             return Result(name, "failed", self.classes, str(error))
         except (UnusablePhoto, TooCrowded) as error:
             return Result(name, "unusable", self.classes, str(error), size)
-        outlines = tuple(region.outline for region in regions)
-        return Result(name, "ok", self.classes, "", size, found, outlines, warning)
+        outlines = tuple(region.outline for region in found.regions)
+        return Result(
+            name,
+            "ok",
+            self.classes,
+            "",
+            size,
+            found.insects,
+            outlines,
+            found.warning,
+            found.lower_bound,
+        )
 
     def count_each(
         self, photos: Sequence[PhotoSource], then: Callable[[Result], None] | None = None

@@ -6,19 +6,19 @@ from typing import Annotated
 import typer
 
 from trapcount.cli.options import ClassesOption, DataArgument, SkipBadOption, class_list
-from trapcount.core.choices import DEFAULT_ARCH, Device
+from trapcount.core.choices import Device
 
 
 def train(
     data: DataArgument,
     out: Annotated[Path, typer.Option(file_okay=False, help="The new model's folder.")],
     arch: Annotated[
-        str,
+        str | None,
         typer.Option(
             help="trapnet, trapnet-large, yolov5n to yolov5x, agripest-yolo, "
-            "yolo-pest or sticky-trap."
+            "yolo-pest or sticky-trap. [default: that of --from, or trapnet]"
         ),
-    ] = DEFAULT_ARCH,
+    ] = None,
     start: Annotated[
         str | None,
         typer.Option(

@@ -60,6 +60,9 @@ class Detections:
     def __getitem__(self, index: Ints | Flags | slice) -> Detections:
         return Detections(self.boxes[index], self.scores[index], self.classes[index])
 
+    def best_first(self) -> Detections:
+        return self[np.argsort(-self.scores, kind="stable")]
+
     def moved(
         self, scale: tuple[float, float] = (1, 1), shift: tuple[float, float] = (0, 0)
     ) -> Detections:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -36,14 +36,14 @@ class Network(Protocol):
         """The outputs for one (height, width, 3) picture."""
 
 
-class OnnxNetwork:
-    """An ONNX file that takes ``pixels``: (batch, height, width, 3) RGB bytes, or RGBA ones.
+class OnnxFile:
+    """A network with these inputs and outputs. Threads may share it."""
 
-    Threads may share it.
-    """
-
-    def __init__(self, path: Path, outputs: Sequence[str], device: Device = "cpu") -> None:
-        self.path, self._outputs, self._provider = path, list(outputs), PROVIDERS[device]
+    def __init__(
+        self, path: Path, inputs: Sequence[str], outputs: Sequence[str], device: Device = "cpu"
+    ) -> None:
+        self.path, self._provider = path, PROVIDERS[device]
+        self._inputs, self._outputs = list(inputs), list(outputs)
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
         self._lock = threading.Lock()
         try:
@@ -54,33 +54,19 @@ class OnnxNetwork:
             raise TrapcountError(NO_CUDA)
         if device == "cuda":
             onnxruntime.preload_dlls()
-        session = self._session(1)
-        shapes = {output.name: output.shape for output in session.get_outputs()}
-        if list(shapes) != self._outputs or [i.name for i in session.get_inputs()] != ["pixels"]:
-            raise ModelError(f"{path} is an ONNX file, but not one that trapcount exported.")
-        self._takes_alpha = session.get_inputs()[0].shape[-1] == 4
-        self.last_width = shapes[self._outputs[-1]][-1]
-        noted = session.get_modelmeta().custom_metadata_map
-        self.facts = {
-            key: float(noted[key]) for key in ("parameters", "gflops_640") if key in noted
-        }
 
-    def __call__(self, pixels: Pixels, threads: int = 1) -> list[Floats]:
-        if self._takes_alpha:
-            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-        return [output[0] for output in self.run(pixels[None], threads)]
-
-    def run(self, batch: Pixels, threads: int = 1) -> list[Floats]:
-        session = self._session(threads)
+    def run(self, feeds: Mapping[str, Pixels | Floats], threads: int = 1) -> list[Floats]:
+        session = self.session(threads)
         try:
-            return list(session.run(self._outputs, {"pixels": batch}))
+            return list(session.run(self._outputs, feeds))
         except Exception as error:
             if self._provider == PROVIDERS["cpu"]:
                 raise
             cause = str(error).strip().splitlines()[0]
             raise TrapcountError(f"The GPU failed ({cause}). --device cpu avoids it.") from error
 
-    def _session(self, threads: int) -> onnxruntime.InferenceSession:
+    def session(self, threads: int) -> onnxruntime.InferenceSession:
+        """Opened on first use."""
         with self._lock:
             if threads not in self._sessions:
                 self._sessions[threads] = self._open(threads)
@@ -102,4 +88,31 @@ class OnnxNetwork:
         if self._provider[0] not in session.get_providers():
             raise TrapcountError(NO_CUDA)
         session.disable_fallback()
+        names = [
+            [end.name for end in ends] for ends in (session.get_inputs(), session.get_outputs())
+        ]
+        if names != [self._inputs, self._outputs]:
+            raise ModelError(f"{self.path} is an ONNX file, but not one that trapcount exported.")
         return session
+
+
+class OnnxNetwork:
+    """A file that takes ``pixels``: (batch, height, width, 3) RGB bytes, or RGBA ones."""
+
+    def __init__(self, path: Path, outputs: Sequence[str], device: Device = "cpu") -> None:
+        self.path, self._file = path, OnnxFile(path, ["pixels"], outputs, device)
+        session = self._file.session(1)
+        self._takes_alpha = session.get_inputs()[0].shape[-1] == 4
+        self.last_width = session.get_outputs()[-1].shape[-1]
+        noted = session.get_modelmeta().custom_metadata_map
+        self.facts = {
+            key: float(noted[key]) for key in ("parameters", "gflops_640") if key in noted
+        }
+
+    def __call__(self, pixels: Pixels, threads: int = 1) -> list[Floats]:
+        if self._takes_alpha:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+        return [output[0] for output in self.run(pixels[None], threads)]
+
+    def run(self, batch: Pixels, threads: int = 1) -> list[Floats]:
+        return self._file.run({"pixels": batch}, threads)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,16 @@ from trapcount.detect.tiling import NEUTRAL
 
 SIZE = 224
 """The side of the square thumbnail that the finder's network sees."""
+
+BARE = 0.3
+"""The finder's answer for what is no trap but could be one, such as a bench or a wall.
+
+It answers 1 for an open trap, and 0 for plants and for cards with an outline.
+"""
+PLANTS, OPEN_TRAP = 0.1, 0.6
+"""The bounds between those three answers."""
+MOST_DOUBT = 0.08
+"""With more of the frame than this half like a card, all of it is searched."""
 
 BOX_FINDER_SIZE = 640
 
@@ -52,12 +63,19 @@ class Region:
         return np.asarray((side >= 0).all(1) | (side <= 0).all(1))
 
 
+class Sighting(NamedTuple):
+    regions: list[Region]
+    """What to search. Nothing where there are only plants."""
+    plainly_a_trap: bool = True
+    """If not, only insects on it can show that it is one."""
+
+
 def thumbnail(pixels: Pixels) -> Pixels:
     """Sixteen samples a pixel are ample, and spare reading the whole photo."""
     return resized(cv2.resize(pixels, (2 * SIZE, 2 * SIZE)), SIZE, SIZE)
 
 
-def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> list[Region]:
+def sighting_from(cards: Floats, open_trap: float, width: int, height: int) -> Sighting:
     """What to search, given the network's map of cards and its belief in an open trap.
 
     An open trap has no card outline: a close-up, a tray, a dish, a sheet.
@@ -65,8 +83,8 @@ def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> li
     frame in every doubtful case: searching too much costs less than missing insects.
     """
     whole = [Region.of((0, 0, width, height))]
-    if open_trap > 0.5:
-        return whole
+    if open_trap > OPEN_TRAP:
+        return Sighting(whole)
     card = cv2.resize(cards, (SIZE, SIZE), interpolation=cv2.INTER_LINEAR)
     mask = (card > 0.5).astype(np.uint8)
     sure, doubtful = [], 0.0
@@ -77,7 +95,8 @@ def regions_from(cards: Floats, open_trap: float, width: int, height: int) -> li
             sure.append(_outline(contour[:, 0], width, height))
         else:
             doubtful += share
-    return whole if doubtful > 0.08 or (not sure and open_trap > 0.1) else sure
+    unclear = doubtful > MOST_DOUBT or (not sure and open_trap > PLANTS)
+    return Sighting(whole if unclear else sure, bool(sure))
 
 
 def letterboxed(pixels: Pixels) -> Pixels:

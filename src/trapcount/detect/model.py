@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -12,6 +13,7 @@ from trapcount.core.choices import DEFAULT_MODEL, Device
 from trapcount.core.errors import ModelError
 from trapcount.detect.batching import Batching
 from trapcount.detect.engine import Network, OnnxNetwork
+from trapcount.detect.judge import Judge
 from trapcount.detect.settings import FORMAT_VERSION, ModelSettings
 
 BUNDLED = Path(__file__).parents[1] / "models"
@@ -19,6 +21,7 @@ SETTINGS_FILE = "model.json"
 DETECTOR_FILE = "detector.onnx"
 INT8_FILE = "detector.int8.onnx"
 FINDER_FILE = "finder.onnx"
+JUDGE_FILE = "judge.onnx"
 WEIGHTS_FILE = "detector.safetensors"
 FINDER_WEIGHTS_FILE = "finder.safetensors"
 OUTPUTS = {"boxes": ["boxes", "scores"], "map": ["cards", "open"]}
@@ -30,6 +33,7 @@ class Model:
     settings: ModelSettings
     detector: Network
     finder: Network | None
+    judge: Judge | None = None
 
     @classmethod
     def load(cls, name_or_path: str | Path = DEFAULT_MODEL, device: Device = "cpu") -> Model:
@@ -47,7 +51,8 @@ class Model:
                 f"but its network has {detector.last_width}."
             )
         network: Network = detector if device == "cpu" else Batching(detector.run)
-        return cls(folder, settings, network, finder_network(folder, settings))
+        judge = Judge(folder / JUDGE_FILE, settings.judging) if settings.judging else None
+        return cls(folder, settings, network, finder_network(folder, settings), judge)
 
 
 def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
@@ -57,7 +62,8 @@ def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
 
 
 def model_files(folder: Path) -> list[Path]:
-    names = SETTINGS_FILE, DETECTOR_FILE, INT8_FILE, WEIGHTS_FILE, FINDER_FILE, FINDER_WEIGHTS_FILE
+    networks = DETECTOR_FILE, INT8_FILE, JUDGE_FILE, FINDER_FILE
+    names = SETTINGS_FILE, *networks, WEIGHTS_FILE, FINDER_WEIGHTS_FILE
     return [folder / name for name in names if (folder / name).exists()]
 
 
@@ -91,9 +97,20 @@ def read_settings(folder: Path) -> ModelSettings:
         version = stored.get("format_version") if isinstance(stored, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise ModelError(f"{path} has format version {version}: upgrade trapcount to use it.")
-        return ModelSettings.model_validate(stored)
+        return ModelSettings.model_validate(
+            _from_format_1(stored) if version in (1, None) else stored
+        )
     except ValidationError as error:
         first = error.errors()[0]
         raise ModelError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (OSError, ValueError, RecursionError) as error:
         raise ModelError(f"{path} cannot be read: {error}") from None
+
+
+def _from_format_1(stored: Any) -> Any:
+    """Format 1 gave a band of insect sizes to aim for, of which the lower end is still needed."""
+    if not isinstance(stored, dict) or not isinstance(scaling := stored.get("scaling", {}), dict):
+        return stored
+    band = scaling.pop("small_insect", [14, 30])
+    scaling["tiny"] = band[0] if isinstance(band, list) and band else band
+    return stored | {"format_version": 2, "scaling": scaling}

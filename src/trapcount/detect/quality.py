@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from trapcount.core.boxes import Floats, Pixels
+from trapcount.core.boxes import Floats, Pixels, areas, intersections
+from trapcount.core.neighbours import touching_pairs
 
 SHORTEST_SIDE = 32
 DARKEST = 28
@@ -19,6 +20,10 @@ SLIGHT_BLUR = 0.75
 COARSE_TRAP, COARSE_INSECT = 500_000, 18
 FINE, COARSE = 1.0, 3.0
 BLOCK = 64
+CLEAR_SHARE = 0.4
+"""A clear insect scores this much of the way from the threshold to 1."""
+HEAPED, HEAP_INSECTS = 0.9, 25
+HEAP = "insects lie on one another, so the count is a lower bound: empty the trap more often"
 
 
 def size_fault(width: int, height: int) -> str | None:
@@ -42,6 +47,22 @@ def blur(pixels: Pixels, small_insect: float) -> float:
     """
     limit = np.clip(small_insect / INSECT_PER_EDGE, WIDEST_EDGE, 1.5 * WIDEST_EDGE)
     return edge_width(pixels) / float(limit)
+
+
+def shows_a_catch(scores: Floats, min_score: float) -> bool:
+    """Whether these detections make a trap of a surface that does not look like one."""
+    return bool((scores >= min_score + CLEAR_SHARE * (1 - min_score)).any())
+
+
+def burial(boxes: Floats) -> Floats:
+    """For each box, what its neighbours cover of it, as a share. It exceeds 1 in a deep heap."""
+    first, second = touching_pairs(boxes)
+    shared = np.tile(intersections(boxes[first], boxes[second]), 2)
+    return np.bincount(np.concatenate([first, second]), shared, len(boxes)) / areas(boxes)
+
+
+def is_heap(boxes: Floats) -> bool:
+    return bool((burial(boxes) >= HEAPED).sum() >= HEAP_INSECTS)
 
 
 def advice(blurred: float, small_insect: float | None, area: float) -> str:

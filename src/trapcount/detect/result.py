@@ -33,6 +33,8 @@ class Result:
     """The (n, 2) outline of each card that was searched, or of the whole frame."""
     warning: str = ""
     """Why a better photo would give a better count."""
+    lower_bound: bool = False
+    """Insects lie in a heap, so there are at least as many as counted."""
 
     @property
     def count(self) -> int | None:

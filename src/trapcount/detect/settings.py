@@ -7,11 +7,14 @@ from pydantic import Field, JsonValue, model_validator
 from trapcount.core.choices import MergeRule, Padding, TilingKind
 from trapcount.core.settings import Settings
 
-FORMAT_VERSION: Final = 1
+FORMAT_VERSION: Final = 2
 ALIGNMENT = 32
 """Networks take inputs whose sides are multiples of this."""
 
 Share = Annotated[float, Field(gt=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1)]
+Patches = Annotated[int, Field(ge=2, le=16)]
+BackboneName = Literal["dinov2-small"]
 
 
 class Tiling(Settings):
@@ -41,20 +44,47 @@ class Merging(Settings):
     overlap: Share = 0.4
     """Boxes that overlap more than this are one insect. Soft-NMS does not use it."""
 
+    def as_nms(self) -> Self:
+        """For boxes that were merged before: Soft-NMS would lower their scores again."""
+        return self.model_copy(update={"rule": "nms"})
+
 
 class Scaling(Settings):
-    """How large the trap is when the network sees it. See `trapcount.detect.scale`."""
+    """The scales at which a trap is searched. See `trapcount.detect.scales`.
+
+    Sizes are in the pixels that the network sees.
+    """
 
     pixels: int = Field(default=1_050_000, ge=4096, le=50_000_000)
-    """The trap's area in the first look."""
-    small_insect: tuple[float, float] | None = (14, 30)
-    """Look again unless the smaller insects found are of this size. None never looks again."""
-    longest_side: float | None = Field(default=128, gt=0)
-    """Longer insects are searched for in a smaller copy. None makes no such search."""
+    """The trap's area in the usual view."""
+    most_enlargement: float = Field(default=2, ge=1, le=4)
+    longest_side: float | None = Field(default=128, ge=32)
+    """Longer insects are left to a coarser view. None searches the usual view alone."""
+    step: float = Field(default=4, ge=1.5, le=8)
+    """How much smaller each coarser view is."""
+    tiny: float | None = Field(default=None, gt=0)
+    """Insects under this size call for a finer view. None never takes one."""
+
+
+class Judging(Settings):
+    """How candidates get a second opinion. See `trapcount.detect.judge`."""
+
+    backbone: BackboneName = "dinov2-small"
+    least_score: Share = 0.1
+    """Fainter candidates are not shown to the judge."""
+    sure_score: Share = 1
+    """Nor are small ones from this score on."""
+    large: float = Field(default=48, gt=0)
+    """The length from which a candidate is large, in the finest view."""
+    patches: tuple[Patches, Patches] = (4, 6)
+    """Along the side of a small and of a large candidate's crop."""
+    weights: tuple[Weight, Weight] = (0.3, 0.5)
+    """The judge's share in a small and in a large candidate's score, as log odds."""
+    box_weight: Weight = 0.5
 
 
 class ModelSettings(Settings):
-    format_version: Literal[1] = FORMAT_VERSION
+    format_version: Literal[2] = FORMAT_VERSION
     classes: tuple[str, ...] = Field(min_length=1)
     min_score: Share
     count_error: float | None = Field(default=None, ge=0)
@@ -67,6 +97,7 @@ class ModelSettings(Settings):
     scaling: Scaling = Scaling()
     tiling: Tiling = Tiling()
     merging: Merging = Merging()
+    judging: Judging | None = None
     left_out: tuple[str, ...] = ()
     """Classes of the training labels that the model was taught to pass over."""
     origin: dict[str, JsonValue] = Field(default_factory=dict)

@@ -1,8 +1,10 @@
-"""TrapNet, the default detector: a cut MobileNetV4 with one anchor-free head at stride 8.
+"""TrapNet, the bundled detectors: a cut MobileNetV4 with one anchor-free head at stride 8.
 
 One head covers insects of about 6 to 140 px. Larger ones are found by running the same network on
 a smaller copy of the photo, so no training effort goes into heads that few boxes would reach.
 """
+
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -12,12 +14,23 @@ from trapcount.networks.mobilenet_v4 import MobileNetV4
 from trapcount.networks.specs import TrapNetSize
 
 STRIDE = 8
-WIDTHS = {"slim": (64, 48, 32), "small": (64, 64, 64), "large": (128, 128, 128)}
+WIDTHS: dict[TrapNetSize, tuple[int, int, int]] = {
+    "slim": (64, 48, 32),
+    "small": (64, 64, 64),
+    "large": (128, 128, 128),
+}
 SPECIES_GAIN = 4
 """Lets the new species branch learn faster than the layers that are only fine-tuned."""
 TYPICAL_SIDE = 24.0
 RARE_LOGIT = -4.6
 """The score that an untrained head starts from: one in a hundred."""
+
+
+def size_of(tensors: Mapping[str, Tensor]) -> TrapNetSize | None:
+    """Which TrapNet these weights are of, if any."""
+    last = tensors.get("head.1.conv.weight")
+    sizes = {widths[-1]: size for size, widths in WIDTHS.items()}
+    return None if last is None else sizes.get(len(last))
 
 
 class TrapNet(nn.Module):

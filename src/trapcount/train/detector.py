@@ -11,7 +11,7 @@ from torch import nn
 from trapcount.core.boxes import Floats, Pixels, areas, as_boxes
 from trapcount.detect.settings import ModelSettings
 from trapcount.networks.build import build
-from trapcount.networks.specs import AnchoredSpec, NetworkSpec, TrapNetSpec
+from trapcount.networks.specs import AnchoredSpec, NetworkSpec
 from trapcount.train.anchors import fitted_anchors
 from trapcount.train.batch import Batch
 from trapcount.train.export import Deployed
@@ -23,16 +23,14 @@ from trapcount.train.machine import Machine
 from trapcount.train.patch import Rng
 from trapcount.train.plan import Scaled, scaled_sides
 from trapcount.train.sampler import Sampler
-from trapcount.train.settings import IMAGENET, Recipe
+from trapcount.train.settings import Recipe
 from trapcount.train.start import initialise
 
 FEWEST_EPOCH_STEPS = 10
 
 
 def fitted(recipe: Recipe, photos: Sequence[Scaled]) -> Recipe:
-    """The recipe with its anchors fitted to the boxes, and a size that fits its start."""
-    if recipe.start == IMAGENET and recipe.network == TrapNetSpec(size="slim"):
-        return recipe.changed({"network.size": "small"})
+    """The recipe with its anchors fitted to the boxes."""
     if isinstance(recipe.network, AnchoredSpec) and recipe.network.refit_anchors:
         return recipe.changed({"network.anchors": fitted_anchors(scaled_sides(photos))})
     return recipe

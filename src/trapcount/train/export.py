@@ -72,20 +72,34 @@ def _export(
     size: tuple[int, int],
     free_sides: dict[int, Any] | None,
 ) -> None:
-    deployed = Deployed(copy.deepcopy(network)).cpu().eval()
+    pixels = torch.zeros(2 if free_sides else 1, *size, 3, dtype=torch.uint8)
+    proto = traced(Deployed(network), {"pixels": (pixels, free_sides)}, outputs)
+    parameters = sum(part.numel() for part in network.parameters())
+    onnx.helper.set_model_props(
+        proto, {"parameters": str(parameters), "gflops_640": f"{gflops(network):.2f}"}
+    )
+    with replacing(path) as draft:
+        onnx.save(proto, draft)
+
+
+def traced(
+    network: nn.Module, inputs: dict[str, tuple[Tensor, dict[int, Any] | None]], outputs: list[str]
+) -> onnx.ModelProto:
+    """``inputs`` gives for each name an example, and the axes whose length is free."""
+    examples, free_axes = zip(*inputs.values(), strict=True)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            deployed,
-            (torch.zeros(2 if free_sides else 1, *size, 3, dtype=torch.uint8),),
-            input_names=["pixels"],
+            copy.deepcopy(network).cpu().eval(),
+            examples,
+            input_names=list(inputs),
             output_names=outputs,
-            dynamic_shapes={"pixels": free_sides},
+            dynamic_shapes=free_axes,
             opset_version=18,
             verbose=False,
         )
     assert program is not None
-    proto = program.model_proto
+    proto: onnx.ModelProto = program.model_proto
     # The exporter notes the source file of every node, which would leak the trainer's folders.
     graph = proto.graph
     for part in (
@@ -97,9 +111,4 @@ def _export(
         *graph.output,
     ):
         del part.metadata_props[:]
-    parameters = sum(part.numel() for part in network.parameters())
-    onnx.helper.set_model_props(
-        proto, {"parameters": str(parameters), "gflops_640": f"{gflops(network):.2f}"}
-    )
-    with replacing(path) as draft:
-        onnx.save(proto, draft)
+    return proto

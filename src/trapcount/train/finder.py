@@ -13,7 +13,7 @@ from trapcount.core.choices import DEFAULT_MODEL
 from trapcount.core.photos import Photo
 from trapcount.detect import finder
 from trapcount.detect.model import FINDER_FILE, FINDER_WEIGHTS_FILE, Model, model_folder
-from trapcount.detect.pipeline import find_regions
+from trapcount.detect.pipeline import find_trap
 from trapcount.detect.settings import ModelSettings, Tiling
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.networks.findernet import FinderNet
@@ -24,7 +24,7 @@ from trapcount.train.crops import Pyramid
 from trapcount.train.detector import epoch_steps, fitted, train_detector
 from trapcount.train.export import export_boxes, export_finder
 from trapcount.train.loop import Report, Schedule, fit
-from trapcount.train.loss_finder import finder_batch, finder_loss
+from trapcount.train.loss_finder import Scene, finder_batch, finder_loss
 from trapcount.train.machine import Machine
 from trapcount.train.patch import Rng
 from trapcount.train.plan import Scaled
@@ -35,7 +35,7 @@ FINE_TUNING_EPOCHS = 8
 
 
 def cards_in(photos: Sequence[LabelledPhoto], model: Model) -> list[list[finder.Region]]:
-    return [find_regions(Photo(photo.path), model, cv2.getNumberOfCPUs()) for photo in photos]
+    return [find_trap(Photo(photo.path), model, cv2.getNumberOfCPUs()).regions for photo in photos]
 
 
 def suits(photos: Sequence[LabelledPhoto], model: Model) -> bool:
@@ -78,7 +78,9 @@ def _thumbnail_batch(rng: Rng, cards: Sequence[LabelledPhoto]) -> Batch:
                 np.concatenate([patch.labels.boxes, patch.ignored]).round().astype(int)
             ):
                 mask[top:bottom, left:right] = 255
-            scenes.append((photographed(rng, patch.pixels), mask if len(photo.labels) else None))
+            scenes.append(
+                Scene(photographed(rng, patch.pixels), mask if len(photo.labels) else None)
+            )
     return finder_batch(scenes)
 
 

@@ -21,7 +21,7 @@ Rng = np.random.Generator
 
 LEAST_VISIBLE = 0.45
 """An insect cut by the edge is taught as one if this much of its box is left, else ignored."""
-SMALLEST = 6.0
+SMALLEST = 4.5
 """Smaller insects are ignored: taught as insects, they would make one of every speck."""
 
 

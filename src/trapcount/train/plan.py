@@ -7,7 +7,7 @@ import numpy as np
 
 from trapcount.core.boxes import Floats, Rect, as_boxes, centres, sides, sizes
 from trapcount.detect.finder import Region
-from trapcount.detect.scale import MOST_ENLARGEMENT, MOST_PIXELS, SMALL_PERCENTILE, first_scale
+from trapcount.detect.scales import MOST_PIXELS, SMALL_PERCENTILE, usual_scale
 from trapcount.detect.settings import ALIGNMENT, Scaling, Tiling
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.train.settings import Recipe
@@ -48,15 +48,15 @@ def plan(
     if scale is None:
         boxes = [p.labels.boxes * np.sqrt(typical / a) for p, a in zip(photos, areas, strict=True)]
         small = np.percentile(sizes(as_boxes(np.concatenate(boxes))), SMALL_PERCENTILE)
-        scale = min(SMALL_INSECT / float(small), MOST_ENLARGEMENT)
+        scale = min(SMALL_INSECT / float(small), Scaling().most_enlargement)
         if recipe.tiling != "windows":
             # The papers never enlarge, and fit a small photo into one tile.
             longest = np.median([sides(as_boxes(region.rect)).max() for region in regions])
             scale = min(scale, 1.0, recipe.crop / longest if longest <= 1.3 * recipe.crop else 1.0)
     pixels = int(np.clip(typical * scale**2, 4096, MOST_PIXELS))
-    scaling = Scaling(pixels=pixels, small_insect=None, longest_side=None)
+    scaling = Scaling(pixels=pixels, longest_side=None)
     scaled = [
-        Scaled(photo, region.rect, first_scale(region.area, scaling))
+        Scaled(photo, region.rect, usual_scale(region.area, scaling))
         for photo, region in zip(photos, regions, strict=True)
     ]
     lengths = scaled_sides(scaled).max(1)

@@ -10,7 +10,6 @@ from cachetools import LRUCache
 
 from trapcount.core.boxes import Detections, as_boxes, centres, clipped, sides
 from trapcount.core.errors import LabelError, PhotoError
-from trapcount.detect.search import OVERVIEW_FACTOR
 from trapcount.detect.settings import ModelSettings
 from trapcount.detect.tiling import padding_colour, tiles
 from trapcount.train.augment import hsv_shifted, jittered, mosaic
@@ -87,7 +86,7 @@ class Sampler:
         if longest := self.settings.scaling.longest_side:
             large = insect is not None and sides(self._boxes[insect]).max() * scale > longest
             if rng.random() < (0.7 if large else 0.04):
-                scale /= OVERVIEW_FACTOR
+                scale /= self.settings.scaling.step
         scale *= log_uniform(rng, 1 / MOST_ZOOM, MOST_ZOOM) if augment.scale else 1
         centre = None if insect is None else centres(self._boxes[insect])
         return self._pyramid(index).random_crop(rng, scale, self.recipe.crop, centre, augment.flip)

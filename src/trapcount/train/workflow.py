@@ -9,21 +9,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from torch import nn
 
-from trapcount.core.choices import DEFAULT_ARCH, DEFAULT_MODEL, Device, Split
+from trapcount.core.choices import DEFAULT_MODEL, Device, Split
 from trapcount.core.errors import LabelError
 from trapcount.core.settings import validated
 from trapcount.counter import Counter
 from trapcount.data import read_data
 from trapcount.detect.finder import Region
 from trapcount.detect.model import (
-    DETECTOR_FILE,
     FINDER_FILE,
-    INT8_FILE,
     Model,
     finder_network,
     model_files,
@@ -31,29 +28,25 @@ from trapcount.detect.model import (
 from trapcount.detect.settings import ModelSettings
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.report import curve_charts, write_report
-from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos, predict
+from trapcount.evaluate.run import LOW_SCORE, Evaluation, predict
 from trapcount.labels.check import class_problems
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.labels.screen import readable
 from trapcount.labels.split import with_splits
-from trapcount.networks.trapnet import TrapNet
 from trapcount.train import finder, run
+from trapcount.train.deploy import Learned, deploy
 from trapcount.train.detector import TorchNetwork, epoch_steps, fitted, train_detector
-from trapcount.train.export import export_detector, write_settings
+from trapcount.train.export import write_settings
 from trapcount.train.loop import Report, Schedule
 from trapcount.train.machine import Machine
 from trapcount.train.plan import plan, region_for
 from trapcount.train.progress import showing
-from trapcount.train.quantise import write_int8
 from trapcount.train.sampler import Sampler
-from trapcount.train.settings import recipe_named
+from trapcount.train.start import chosen_recipe
 from trapcount.train.tracking import Tracker
 
 EPOCH_PHOTOS, FINAL_PHOTOS = 150, 1000
 """The most validation photos scored after an epoch, and at the end."""
-CALIBRATION_BATCHES = 6
-INT8_LOSS = 0.005
-"""The most mAP50 that an 8-bit copy may lose."""
 FINDER_SHARE = 0.25
 """Of a time budget, where a finder is trained too."""
 
@@ -62,7 +55,7 @@ def train(
     data: str | Path,
     out: str | Path,
     *,
-    arch: str = DEFAULT_ARCH,
+    arch: str | None = None,
     start: str | Path | None = None,
     classes: Sequence[str] | None = None,
     minutes: float | None = None,
@@ -82,9 +75,10 @@ def train(
     """
     began, out, machine = time.monotonic(), Path(out), Machine.choose(device)
     changes = {**(settings or {}), **({"start": str(start)} if start else {})}
+    arch, recipe = chosen_recipe(arch, changes)
     asked = {
         "arch": arch,
-        "recipe": recipe_named(arch).changed(changes),
+        "recipe": recipe,
         "classes": classes or None,
         "card_class": card_class,
         "minutes": minutes,
@@ -98,12 +92,6 @@ def train(
     job = machine.leaders(run.begin(job, out, resume) if machine.leads else job)
     training = _Training(job, out, machine, say if machine.leads else lambda _: None, began)
     return training.run(Path(data))
-
-
-class _Learned(NamedTuple):
-    network: nn.Module
-    settings: ModelSettings
-    sampler: Sampler
 
 
 @dataclass
@@ -200,7 +188,7 @@ class _Training:
             finder.train_finder(cards, recipe, schedule, checkpoint, self.out, self.say, show)
         return True
 
-    def _learn(self, everything: Dataset, dataset: Dataset, tracker: Tracker | None) -> _Learned:
+    def _learn(self, everything: Dataset, dataset: Dataset, tracker: Tracker | None) -> Learned:
         photos, recipe = dataset.part("train"), self.job.recipe
         uses_finder = self._finder(everything, photos)
         settings = ModelSettings(
@@ -221,6 +209,7 @@ class _Training:
         recipe = fitted(recipe, scaled)
         origin = {
             "network": self.job.arch,
+            "layout": recipe.network.model_dump(mode="json"),
             "trapcount": version("trapcount"),
             "photos": len(photos),
         }
@@ -255,7 +244,7 @@ class _Training:
             network = train_detector(
                 scaled, recipe, settings, schedule, checkpoint, self.say, report, validate
             )
-        return _Learned(network, settings, Sampler(scaled, recipe, settings))
+        return Learned(network, settings, Sampler(scaled, recipe, settings))
 
     def _score(
         self, model: Model, photos: list[LabelledPhoto], workers: int | None = None
@@ -264,32 +253,9 @@ class _Training:
         results = predict(Counter(model, min_score=LOW_SCORE, workers=workers), photos)
         return Scores.of(photos, [result.detections for result in results], model.settings.classes)
 
-    def _export(
-        self, learned: _Learned, valid: list[LabelledPhoto]
-    ) -> tuple[ModelSettings, Evaluation]:
-        """A TrapNet also gets an 8-bit copy, which is kept if it is as accurate."""
-
-        def scored(settings: ModelSettings) -> tuple[ModelSettings, Evaluation]:
-            counter = Counter(Model.with_settings(self.out, settings), min_score=LOW_SCORE)
-            return settings, evaluate_photos(valid, settings.classes, counter, None, "valid")
-
-        export_detector(learned.network, self.out, self.job.recipe.crop)
-        exact = scored(learned.settings)
-        if isinstance(learned.network, TrapNet):
-            rng = np.random.default_rng(self.job.seed)
-            batches = (learned.sampler.patches(rng) for _ in range(CALIBRATION_BATCHES))
-            pictures = (np.vstack([patch.pixels for patch in batch]) for batch in batches)
-            write_int8(self.out / DETECTOR_FILE, self.out / INT8_FILE, pictures)
-            quick = scored(learned.settings.model_copy(update={"int8": True}))
-            before, after = (pair[1].scores.overall()["map50"] for pair in (exact, quick))
-            if after >= before - INT8_LOSS and before > INT8_LOSS:
-                return quick
-            (self.out / INT8_FILE).unlink()
-        return exact
-
-    def _finish(self, learned: _Learned, dataset: Dataset, tracker: Tracker) -> Evaluation:
+    def _finish(self, learned: Learned, dataset: Dataset, tracker: Tracker) -> Evaluation:
         valid = _spread(dataset.part("valid"), FINAL_PHOTOS)
-        settings, evaluation = self._export(learned, valid)
+        settings, evaluation = deploy(learned, valid, self.out, self.job.seed)
         figures = evaluation.scores.overall()
         measured = {"min_score": evaluation.scores.min_score, "count_error": figures["count_error"]}
         write_settings(settings.model_copy(update=measured), self.out)

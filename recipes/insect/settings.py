@@ -1,0 +1,28 @@
+"""How the two bundled detectors count. These were chosen on the validation photos."""
+
+from trapcount.detect.settings import Judging, Merging, ModelSettings, Scaling
+from trapcount.networks.dinov2 import PRETRAINED
+from trapcount.networks.mobilenet_v4 import IMAGENET_WEIGHTS
+
+_SHARED = {
+    "classes": ("insect",),
+    "uses_finder": True,
+    "int8": True,
+    "merging": Merging(overlap=0.45),
+}
+_ORIGIN = {"network": "trapnet", "recipe": "python -m recipes.insect DATA"}
+SETTINGS = {
+    "insect": ModelSettings(
+        **_SHARED,
+        min_score=0.45,
+        scaling=Scaling(pixels=1_400_000, step=3),
+        judging=Judging(),
+        origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS, PRETRAINED]},
+    ),
+    "fast": ModelSettings(
+        **_SHARED,
+        min_score=0.42,
+        scaling=Scaling(),
+        origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS]},
+    ),
+}

@@ -1,0 +1,60 @@
+"""A second opinion on each candidate, from a large pretrained backbone and a small head.
+
+The detector sees a whole trap cheaply, but knows little of the world. The judge knows what insects
+look like, but is costly, so it sees only the candidates. Each is shown at one size, so its verdict
+does not depend on how close the photo was taken.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from trapcount.core.boxes import Detections, Floats, centres, sides
+from trapcount.detect.backbone import PATCH, Backbone, batches
+from trapcount.detect.engine import OnnxFile
+from trapcount.detect.settings import Judging
+from trapcount.detect.views import View, square_crop
+
+CONTEXT = 1.4
+"""A crop's side, in lengths of its candidate. The head is trained with this."""
+
+
+class Judge:
+    def __init__(self, head: Path, settings: Judging) -> None:
+        self.settings, self._backbone = settings, Backbone.named(settings.backbone)
+        self._head = OnnxFile(head, ["features", "sides"], ["boxes", "logits"])
+
+    def verdicts(
+        self, boxes: Floats, views: Sequence[View], patches: int, threads: int
+    ) -> tuple[Floats, Floats]:
+        """For each box, where the judge would put it, and the logit that it is one whole insect."""
+        middles, spans = centres(boxes), CONTEXT * sides(boxes).max(1, keepdims=True)
+        shapes = sides(boxes) / spans
+        placed, logits = np.zeros_like(boxes), np.zeros(len(boxes), np.float32)
+        for rows in batches(len(boxes), patches):
+            crops = [square_crop(views, middles[i], spans[i, 0], patches * PATCH) for i in rows]
+            features = self._backbone(np.stack(crops), threads)
+            feeds = {"features": features, "sides": shapes[rows]}
+            placed[rows], logits[rows] = self._head.run(feeds, threads)
+        return placed * spans + np.tile(middles, 2), logits
+
+    def __call__(self, found: Detections, views: Sequence[View], threads: int) -> Detections:
+        """The candidates with both opinions weighed in their scores and boxes."""
+        settings = self.settings
+        boxes, logits = found.boxes.copy(), _logits(found.scores)
+        verdicts = logits.copy()
+        large = sides(boxes).max(1) * views[0].scale >= settings.large
+        asked = found.scores >= settings.least_score
+        for group, patches in zip((~large, large), settings.patches, strict=True):
+            rows = np.flatnonzero(asked & group & (large | (found.scores < settings.sure_score)))
+            placed, verdicts[rows] = self.verdicts(boxes[rows], views, patches, threads)
+            boxes[rows] += settings.box_weight * (placed - boxes[rows])
+        logits += np.take(settings.weights, large) * (verdicts - logits)
+        return replace(found, boxes=boxes, scores=1 / (1 + np.exp(-logits)))
+
+
+def _logits(scores: Floats) -> Floats:
+    scores = np.clip(scores, 1e-6, 1 - 1e-6)
+    return np.log(scores / (1 - scores))

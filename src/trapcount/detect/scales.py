@@ -1,0 +1,106 @@
+"""Searching a trap at every scale, so that a gnat and a moth are each found once.
+
+The usual view shows the trap at a fixed area, so the camera's megapixels do not matter. Coarser
+views follow until the whole trap is no larger than an insect that the network can find, and a
+finer one is added if the insects are tiny. Each view answers for the sizes that it shows well.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from trapcount.core.boxes import Detections, Floats, areas, centres, intersections, sides, sizes
+from trapcount.core.neighbours import touching_pairs
+from trapcount.core.photos import Photo
+from trapcount.detect.finder import Region
+from trapcount.detect.merge import merge
+from trapcount.detect.search import Detector, search
+from trapcount.detect.settings import ModelSettings, Scaling
+from trapcount.detect.views import View
+
+MOST_PIXELS = 16_000_000
+FINER = 2.0
+"""How much larger the finer view is."""
+LEAST_GAIN = 1.3
+"""A finer view that would be enlarged less than this shows nothing new."""
+SMALL_PERCENTILE = 20
+SHARED_SIZES = 0.7
+"""A view also answers for the top of the next finer one's sizes, so that none falls between."""
+MEMBER=0.1
+BODY=0.3
+MARGIN=0.0
+INSIDE = 0.7
+"""The share of a part's box that lies in the box of its whole."""
+
+
+def usual_scale(area: float, scaling: Scaling) -> float:
+    return min(scaling.most_enlargement, math.sqrt(scaling.pixels / area))
+
+
+def small_size(boxes: Floats) -> float | None:
+    """The size of the smaller insects among these."""
+    return float(np.percentile(sizes(boxes), SMALL_PERCENTILE)) if len(boxes) else None
+
+
+def search_scales(
+    photo: Photo,
+    region: Region,
+    usual: View,
+    detector: Detector,
+    settings: ModelSettings,
+    floor: float,
+) -> tuple[Detections, list[View]]:
+    """The candidates in photo pixels, and the views from fine to coarse."""
+
+    def look(view: View) -> Detections:
+        found = view.in_photo(search(view.pixels, detector, settings, floor))
+        return found[region.holds(centres(found.boxes))]
+
+    scaling, views, parts = settings.scaling, [usual], [look(usual)]
+    if scale := _finer_scale(usual.scale, parts[0], region.area, settings):
+        views.insert(0, View(photo.view(scale, usual.rect), usual.rect))
+        parts.insert(0, look(views[0]))
+    longest = scaling.longest_side
+    while longest and min(views[-1].pixels.shape[:2]) > longest:
+        views.append(views[-1].shrunk(scaling.step))
+        parts.append(look(views[-1]))
+    if len(views) == 1:
+        return parts[0], views
+    for index, finer in enumerate(views[:-1], 1):
+        lengths = sides(parts[index].boxes).max(1) * finer.scale
+        parts[index] = parts[index][lengths >= SHARED_SIZES * (longest or 0)]
+    return merge(Detections.join(parts), settings.merging.as_nms(), floor), views
+
+
+def _finer_scale(
+    scale: float, found: Detections, area: float, settings: ModelSettings
+) -> float | None:
+    scaling = settings.scaling
+    small = small_size(found.boxes[found.scores >= settings.min_score])
+    if not (scaling.tiny and small and small * scale < scaling.tiny):
+        return None
+    finer = min(FINER * scale, scaling.most_enlargement, math.sqrt(MOST_PIXELS / area))
+    return finer if finer >= LEAST_GAIN * scale else None
+
+
+def nested_resolved(found: Detections, min_score: float) -> Detections:
+    """A box inside another is a part of that insect, or else the outer one is a group.
+
+    The less sure of the two is doubted as far as the other is believed.
+    """
+    first, second = touching_pairs(found.boxes)
+    size, scores = areas(found.boxes), found.scores
+    inner, outer = np.where(size[first] < size[second], (first, second), (second, first))
+    nested = intersections(found.boxes[inner], found.boxes[outer]) >= INSIDE * size[inner]
+    inner, outer = inner[nested], outer[nested]
+    member = (scores[inner] > scores[outer]) & (size[inner] >= MEMBER * size[outer])
+    group = np.zeros_like(scores)
+    np.maximum.at(group, outer[member], scores[inner[member]])
+    scores = scores * (1 - group * (group >= min_score))
+    off_centre = (centres(found.boxes[inner]) - centres(found.boxes[outer])) / sides(found.boxes[outer])
+    on_body = np.hypot(*off_centre.T) < BODY
+    believed = (scores[outer] >= min_score) & (on_body | (scores[outer] > scores[inner] + MARGIN))
+    part = np.zeros_like(scores)
+    np.maximum.at(part, inner[believed], scores[outer[believed]])
+    return replace(found, scores=scores * (1 - part))

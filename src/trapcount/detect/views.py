@@ -1,0 +1,49 @@
+"""A part of a photo at several scales, and square crops from whichever scale suits them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from trapcount.core.boxes import Detections, Floats, Pixels, Rect
+from trapcount.core.photos import resized
+
+
+class View(NamedTuple):
+    pixels: Pixels
+    rect: Rect
+    """What it shows, in the photo's upright pixels."""
+
+    @property
+    def scales(self) -> Floats:
+        """Its pixels per photo pixel, across and down. Rounding makes them differ a little."""
+        return np.asarray(self.pixels.shape[1::-1] / np.subtract(self.rect[2:], self.rect[:2]))
+
+    @property
+    def scale(self) -> float:
+        return float(self.scales.mean())
+
+    def shrunk(self, factor: float) -> View:
+        width, height = (max(1, round(side / factor)) for side in self.pixels.shape[1::-1])
+        return View(resized(self.pixels, width, height), self.rect)
+
+    def in_photo(self, found: Detections) -> Detections:
+        across, down = 1 / self.scales
+        return found.moved((across, down), self.rect[:2])
+
+
+def square_crop(views: Sequence[View], middle: Floats, span: float, side: int) -> Pixels:
+    """``span`` photo pixels around ``middle``, as ``side`` pixels.
+
+    ``views`` go from fine to coarse. Beyond a view's edge, the edge is drawn out.
+    """
+    view = next((view for view in views[::-1] if view.scale * span >= side), views[0])
+    step = view.scales * span / (2 * side)
+    corner = (middle - span / 2 - view.rect[:2]) * view.scales
+    matrix = np.column_stack([np.diag(step), corner + step / 2 - 0.5])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    twice = cv2.warpAffine(view.pixels, matrix, (2 * side,) * 2, None, flags, cv2.BORDER_REPLICATE)
+    return cv2.resize(twice, (side, side))
