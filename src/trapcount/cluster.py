@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 from distributed import Client, KilledWorker
 
 from trapcount.core.choices import Device
 from trapcount.core.errors import TrapcountError
+from trapcount.core.folders import photo_name
 from trapcount.core.photos import PhotoSource
 from trapcount.core.workers import in_order
-from trapcount.counter import Counter, photo_name
 from trapcount.detect.model import Model, model_files
 from trapcount.detect.result import Result
 from trapcount.detect.settings import ModelSettings
@@ -26,33 +27,45 @@ MOST_IN_FLIGHT = 128
 _opening = threading.Lock()
 
 
+class Counting(Protocol):
+    """What a cluster needs of a `trapcount.Counter`."""
+
+    model: Model
+    classes: tuple[str, ...]
+    min_score: float
+    device: Device
+
+    def count_photo(self, photo: PhotoSource, threads: int | None = None) -> Result: ...
+
+
 @dataclass(frozen=True)
 class _Kit:
     """All that a worker needs to make the same counter."""
 
     key: str
+    make: Callable[..., Counting] = field(compare=False)
     settings: ModelSettings = field(compare=False)
     networks: dict[str, bytes] = field(compare=False)
     min_score: float = field(compare=False)
     device: Device = field(compare=False)
 
 
-def _kit(counter: Counter) -> _Kit:
+def _kit(counter: Counting) -> _Kit:
     model = counter.model
     settings = model.settings.model_copy(update={"uses_finder": model.finder is not None})
     networks = {f.name: f.read_bytes() for f in model_files(model.folder) if f.suffix == ".onnx"}
     stated = f"{settings.model_dump_json()} {counter.min_score} {counter.device}".encode()
     key = hashlib.sha256(b"".join([stated, *networks.values()])).hexdigest()
-    return _Kit(key, settings, networks, counter.min_score, counter.device)
+    return _Kit(key, type(counter), settings, networks, counter.min_score, counter.device)
 
 
 @lru_cache(4)
-def _counter(kit: _Kit) -> Counter:
+def _counter(kit: _Kit) -> Counting:
     with tempfile.TemporaryDirectory() as folder:
         for name, content in kit.networks.items():
             Path(folder, name).write_bytes(content)
         model = Model.with_settings(Path(folder), kit.settings, kit.device)
-    return Counter(model, min_score=kit.min_score)
+    return kit.make(model, min_score=kit.min_score)
 
 
 def _itself(kit: _Kit) -> _Kit:
@@ -67,7 +80,7 @@ def _count(kit: _Kit, photo: PhotoSource) -> Result:
 
 def count_on(
     scheduler: str,
-    counter: Counter,
+    counter: Counting,
     photos: Sequence[PhotoSource],
     then: Callable[[Result], None] | None,
 ) -> Iterator[Result]:

@@ -10,7 +10,7 @@ import cv2
 
 from trapcount.core.choices import DEFAULT_MODEL, Device, MergeRule, TilingKind
 from trapcount.core.errors import PhotoError, TrapcountError, needing
-from trapcount.core.folders import find_photos
+from trapcount.core.folders import find_photos, photo_name
 from trapcount.core.neighbours import TooCrowded
 from trapcount.core.photos import Photo, PhotoSource
 from trapcount.core.workers import in_order
@@ -97,10 +97,6 @@ class Counter:
             return result
 
         return in_order(work, photos, workers)
-
-
-def photo_name(photo: PhotoSource) -> str:
-    return Path(photo).as_posix() if isinstance(photo, str | Path) else ""
 
 
 def count(

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from trapcount.core.photos import is_drawn_copy
+from trapcount.core.photos import PhotoSource, is_drawn_copy
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif", ".avif"}
     | {".png", ".tif", ".tiff", ".webp", ".bmp"}
 )
 CLUTTER_FOLDERS = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information"})
+
+
+def photo_name(photo: PhotoSource) -> str:
+    return Path(photo).as_posix() if isinstance(photo, str | Path) else ""
 
 
 def is_photo_name(name: str) -> bool:
