@@ -21,6 +21,7 @@ from trapcount import Counter, find_photos
 from trapcount.core.photos import Photo
 from trapcount.detect.engine import onnxruntime
 
+MODELS = ("insect", "fast")
 ROUNDS = 3
 COPIES = 4
 
@@ -91,19 +92,19 @@ def main(photos: Path, peer_python: Path | None = None, peer_weights: Path | Non
         rows = {f"Peer, {name}": s for name, s in json.loads(output.splitlines()[-1]).items()}
     fastest_peer = min((s for name, s in rows.items() if "whole photo" in name), default=None)
 
-    one = command("count", paths[0])
+    cold = {model: command("count", paths[0], "--model", model) for model in MODELS}
     with tempfile.TemporaryDirectory() as folder:
         for number, path in enumerate(paths * COPIES):
             Path(folder, f"{number}{path.suffix}").write_bytes(path.read_bytes())
-        rows["trapcount count, each further photo"] = (command("count", folder) - one) / (
-            COPIES * len(paths) - 1
-        )
-    counter = Counter()
-    counter.count_photo(paths[0])
-    alone = [seconds(counter.count_photo, path) for path in paths * ROUNDS]
-    rows["Library, one photo at a time"] = statistics.median(alone)
+        for model in MODELS:
+            further = command("count", folder, "--model", model) - cold[model]
+            rows[f"`{model}`, each further photo"] = further / (COPIES * len(paths) - 1)
+            counter = Counter(model)
+            counter.count_photo(paths[0])
+            alone = [seconds(counter.count_photo, path) for path in paths]
+            rows[f"`{model}`, library, one photo at a time"] = statistics.median(alone)
 
-    rows["Floor"] = floor(counter, paths)
+    rows["Floor of `fast`"] = floor(Counter("fast"), paths)
 
     print("| Set-up | Per photo | Against the peer's fastest at full size |\n|---|---|---|")
     for name, value in rows.items():
@@ -111,7 +112,8 @@ def main(photos: Path, peer_python: Path | None = None, peer_weights: Path | Non
             f"| {name} | {1000 * value:,.0f} ms "
             f"| {f'{fastest_peer / value:.1f}x' if fastest_peer else ''} |"
         )
-    print(f"\nOne photo from a cold start: {one:.2f} s. --help: {command('--help'):.2f} s.")
+    starts = ", ".join(f"{model} {value:.2f} s" for model, value in cold.items())
+    print(f"\nOne photo from a cold start: {starts}. --help: {command('--help'):.2f} s.")
 
 
 if __name__ == "__main__":

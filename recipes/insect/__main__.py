@@ -1,6 +1,5 @@
 """Make the bundled detectors: ``python -m recipes.insect DATA``. Run it again to resume."""
 
-import math
 import shutil
 from collections.abc import Collection
 from pathlib import Path
@@ -12,32 +11,38 @@ import typer
 from recipes.insect import everyday, sources
 from recipes.insect.crops import Crops
 from recipes.insect.exports import export_backbone, export_judge
-from recipes.insect.insect_scenes import SETS
+from recipes.insect.insect_scenes import SCALES
 from recipes.insect.learning import Run
 from recipes.insect.settings import SETTINGS
-from recipes.insect.team import Team
 from trapcount import Counter, find_photos
 from trapcount.core.boxes import Pixels
 from trapcount.core.photos import Photo
 from trapcount.detect import backbone
 from trapcount.detect.finder import thumbnail
-from trapcount.detect.model import BUNDLED, DETECTOR_FILE, FINDER_FILE, INT8_FILE, JUDGE_FILE
+from trapcount.detect.model import (
+    BUNDLED,
+    DETECTOR_FILE,
+    FINDER_FILE,
+    FINDER_WEIGHTS_FILE,
+    INT8_FILE,
+    JUDGE_FILE,
+)
 from trapcount.evaluate.figures import Scores
 from trapcount.networks.findernet import FinderNet
+from trapcount.networks.trapnet import TrapNet
 from trapcount.train.export import export_detector, export_finder, write_settings
-from trapcount.train.machine import Machine
 from trapcount.train.quantise import write_int8
 
 
-def samples(data: Path, sets: Collection[str], size: int, zoom: float, count: int) -> Pixels:
+def samples(data: Path, sets: Collection[str], size: int, count: int) -> Pixels:
     """Crops of the training photos, from which an 8-bit copy takes its ranges."""
     rng = np.random.default_rng(0)
     crops = {
-        name: Crops(sources.labelled(data / name / "train")[:40:3], 2 * SETS[name][1])
+        name: Crops(sources.labelled(data / name / "train")[:40:3], 2 * SCALES[name])
         for name in sets
     }
     names = list(sets) * count
-    return np.stack([crops[name](rng, zoom * SETS[name][1], size).pixels for name in names[:count]])
+    return np.stack([crops[name](rng, SCALES[name], size).pixels for name in names[:count]])
 
 
 def write_finder(finder: FinderNet, data: Path, folder: Path) -> None:
@@ -50,14 +55,10 @@ def write_finder(finder: FinderNet, data: Path, folder: Path) -> None:
     write_int8(folder / FINDER_FILE, folder / FINDER_FILE, thumbnails)
 
 
-def write_detectors(team: Team, data: Path, sets: Collection[str], out: Path) -> None:
-    pictures = samples(data, sets, 256, 1, 240).reshape(-1, 8 * 256, 256, 3)
-    for name, network in (("insect", team.large), ("fast", team.slim)):
-        export_detector(network, out / name)
-        write_int8(out / name / DETECTOR_FILE, out / name / INT8_FILE, pictures)
-    export_judge(team.judge, out / "insect" / JUDGE_FILE)
-    if not (path := backbone.FOLDER / "dinov2-small.onnx").exists():
-        export_backbone(samples(data, sets, 84, 1, 128), path)
+def write_detector(detector: TrapNet, data: Path, sets: Collection[str], folder: Path) -> None:
+    export_detector(detector, folder)
+    pictures = samples(data, sets, 256, 240).reshape(-1, 8 * 256, 256, 3)
+    write_int8(folder / DETECTOR_FILE, folder / INT8_FILE, pictures)
 
 
 def write_measured(name: str, data: Path, sets: Collection[str], out: Path) -> None:
@@ -81,25 +82,31 @@ def main(
     ],
     out: Annotated[Path, typer.Option(help="Gets the folders insect and fast.")] = BUNDLED,
     work: Annotated[Path, typer.Option(help="Where checkpoints go.")] = Path("runs/insect"),
-    steps: int = 10_000,
-    finder_steps: int = 3_000,
-    batch: int = 128,
-    minutes: Annotated[float, typer.Option(help="The most for either training.")] = math.inf,
+    start: Annotated[
+        Path | None,
+        typer.Option("--from", exists=True, help="A model folder. [default: ImageNet weights]"),
+    ] = None,
+    finder_steps: int = 2_500,
+    detector_steps: int = 20_000,
+    candidates: Annotated[int, typer.Option(help="How many the judge learns from.")] = 76_000,
+    judge_steps: int = 4_000,
     leave_out: Annotated[
-        list[str] | None, typer.Option(help="A set to keep from the detectors and the judge.")
+        list[str] | None, typer.Option(help="A set to keep from the detector and the judge.")
     ] = None,
 ) -> None:
-    """Train the trap finder, both detectors and the judge, and write the model folders."""
+    """Train the trap finder, the detector and the judge, and write both model folders."""
     sets = [name for name in sources.SPLIT_SETS if name not in (leave_out or [])]
     everyday.gather(work / "everyday")
-    loaders = max(1, Machine.detect().loaders)
+    run, insect = Run(data, work, start, leave_out or []), out / "insect"
     if not leave_out:
-        finder = Run(data, work, finder_steps, batch // 2, loaders, 60 * minutes).finder()
-        write_finder(finder, data, out / "insect")
-        (out / "fast").mkdir(exist_ok=True)
-        shutil.copyfile(out / "insect" / FINDER_FILE, out / "fast" / FINDER_FILE)
-    team = Run(data, work, steps, batch, loaders, 60 * minutes).team(leave_out or [])
-    write_detectors(team, data, sets, out)
+        write_finder(run.finder(finder_steps), data, insect)
+    detector = run.detector(detector_steps)
+    write_detector(detector, data, sets, insect)
+    if not (frozen := backbone.FOLDER / "dinov2-small.onnx").exists():
+        export_backbone(samples(data, sets, 84, 128), frozen)
+    export_judge(run.judge(detector, candidates, judge_steps), insect / JUDGE_FILE)
+    alone = shutil.ignore_patterns(JUDGE_FILE, FINDER_WEIGHTS_FILE)
+    shutil.copytree(insect, out / "fast", ignore=alone, dirs_exist_ok=True)
     for name in SETTINGS:
         write_measured(name, data, sets, out)
 

@@ -17,23 +17,22 @@ from trapcount.train.patch import Patch
 
 IGNORED, PADDING = 2, 3
 """Kinds of known box, after `INSECT` and `THING`."""
-PROPOSED, KNOWN = 9, 4
-"""Candidates judged in each scene: the detector's, and labelled boxes put a little out of place."""
-GRIDS = (3, 4, 4, 5, 5, 6, 8)
-"""Patches along a crop's side. One judge learns them all, and a model's settings choose."""
+PROPOSED, KNOWN = 8, 3
+"""Candidates in each scene: the detector's, and labelled boxes put a little out of place."""
+FAINTEST, SHORTEST = 0.08, 26
+"""The judge is never asked about fainter or shorter ones."""
 NO_MATCH, FULL_MATCH = 0.25, 0.5
 """A candidate's IoU with an insect, from being a part or a neighbour of it to being it."""
 
 
 class Candidates(NamedTuple):
     crops: Tensor
+    """As pictures, or as the backbone's features of them."""
     sides: Tensor
     wanted: Tensor
     """How far each is one whole insect, from 0 to 1."""
     insects: Tensor
     """The nearest insect's box, in the crop's units."""
-    weights: Tensor
-    """0 where the truth is not known."""
 
 
 def known_boxes(patches: Sequence[Patch]) -> tuple[np.ndarray, np.ndarray]:
@@ -49,8 +48,9 @@ def known_boxes(patches: Sequence[Patch]) -> tuple[np.ndarray, np.ndarray]:
 
 def candidates(images: Tensor, maps: Tensor, known: Tensor, kinds: Tensor, grid: int) -> Candidates:
     """``maps`` are a detector's output for ``images``."""
-    displaced, real = _displaced(known, kinds)
-    boxes = torch.cat([_proposed(maps), displaced], 1).clamp(0, images.shape[-1])
+    both = zip(_proposed(maps), _displaced(known, kinds), strict=True)
+    boxes, real = (torch.cat(parts, 1) for parts in both)
+    boxes = boxes.clamp(0, images.shape[-1])
     boxes[..., 2:] = torch.maximum(boxes[..., 2:], boxes[..., :2] + 3)
     middles, sides = (boxes[..., :2] + boxes[..., 2:]) / 2, boxes[..., 2:] - boxes[..., :2]
     spans = CONTEXT * sides.amax(2, keepdim=True)
@@ -66,42 +66,46 @@ def candidates(images: Tensor, maps: Tensor, known: Tensor, kinds: Tensor, grid:
         sides / spans,
         ((iou - NO_MATCH) / (FULL_MATCH - NO_MATCH)).clamp(0, 1),
         (insects - middles.repeat(1, 1, 2)) / spans,
-        (functional.pad(real, (PROPOSED, 0), value=True) & ~unknown).float(),
     )
     crops = _crops(images, middles, spans, PATCH * grid)
-    return Candidates(crops, *(part.flatten(0, 1) for part in parts))
+    kept = real & ~unknown
+    return Candidates(crops[kept.flatten()], *(part[kept] for part in parts))
 
 
 def judge_loss(verdicts: tuple[Tensor, Tensor], truth: Candidates) -> dict[str, Tensor]:
     boxes, logits = verdicts
-    errors = functional.binary_cross_entropy_with_logits(logits, truth.wanted, reduction="none")
-    apart, placed = (boxes - truth.insects).abs().sum(1), truth.weights * (truth.wanted > 0)
+    apart, placed = (boxes - truth.insects).abs().sum(1), truth.wanted > 0
     return {
-        "judge_score": 2 * (errors * truth.weights).sum() / truth.weights.sum().clamp(min=1),
-        "judge_box": (apart * placed).sum() / placed.sum().clamp(min=1),
+        "score": 2 * functional.binary_cross_entropy_with_logits(logits, truth.wanted),
+        "box": (apart * placed).sum() / placed.sum().clamp(min=1),
     }
 
 
-def _proposed(maps: Tensor) -> Tensor:
-    """Peaks of the score, drawn by lot so that faint ones get their turn: (scenes, PROPOSED, 4)."""
+def _proposed(maps: Tensor) -> tuple[Tensor, Tensor]:
+    """Peaks of the score, drawn by lot so that faint ones get their turn; and which are real."""
     boxes, logits = TrapNet.boxes_and_logits([maps])
+    scores, lengths = logits[..., 0].sigmoid(), (boxes[..., 2:] - boxes[..., :2]).amax(2)
     peaks = (maps[:, 4:] == functional.max_pool2d(maps[:, 4:], 3, 1, 1)).flatten(1)
-    chances = logits[..., 0].sigmoid().clamp(max=0.3).square() * peaks + 1e-9
-    return boxes.gather(1, chances.multinomial(PROPOSED)[..., None].expand(-1, -1, 4))
+    peaks &= (scores >= FAINTEST) & (lengths >= SHORTEST)
+    return _drawn(boxes, scores.clamp(max=0.25).square() * lengths * peaks, PROPOSED)
+
+
+def _drawn(boxes: Tensor, chances: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    picks = (chances + 1e-12).multinomial(count)
+    return boxes.gather(1, picks[..., None].expand(-1, -1, 4)), chances.gather(1, picks) > 0
 
 
 def _displaced(known: Tensor, kinds: Tensor) -> tuple[Tensor, Tensor]:
     """Some labelled boxes, things and large ones first, shifted and resized; and which are real."""
     sides = known[..., 2:] - known[..., :2]
     chances = sides.amax(2) * ((kinds == INSECT) + 4.0 * (kinds == THING))
-    picks = (chances + 1e-9).multinomial(KNOWN)
-    boxes = known.gather(1, picks[..., None].expand(-1, -1, 4))
+    boxes, real = _drawn(known, chances * (sides.amax(2) >= SHORTEST), KNOWN)
     middles, sides = (boxes[..., :2] + boxes[..., 2:]) / 2, boxes[..., 2:] - boxes[..., :2]
     far = torch.rand_like(sides[..., :1]) < 0.3
     spread = torch.where(far, 0.3, 0.07)
     zoom = torch.randn_like(spread) * 1.5 * spread - 0.3 * far + 0.08 * torch.randn_like(sides)
     moved = corners(middles + sides * spread * torch.randn_like(sides), sides * zoom.exp())
-    return moved, chances.gather(1, picks) > 0
+    return moved, real
 
 
 def _crops(images: Tensor, middles: Tensor, spans: Tensor, side: int) -> Tensor:

@@ -98,7 +98,13 @@ def own_colour(rng: Rng) -> Floats:
 
 
 def paste(
-    rng: Rng, pixels: Pixels, cutout: Cutout, centre: Floats, length: float, colour: Floats
+    rng: Rng,
+    pixels: Pixels,
+    cutout: Cutout,
+    centre: Floats,
+    length: float,
+    colour: Floats,
+    shadow: bool,
 ) -> tuple[Floats, tuple[slice, slice], Floats]:
     """Draw the insect at a random angle, in place. Returns its box, and where it hides how much."""
     source, outline = cutout.pixels, cutout.outline
@@ -117,11 +123,11 @@ def paste(
     layer = cv2.warpAffine(source, matrix, (right - left, bottom - top))
     place = np.s_[top:bottom, left:right]
     ground = pixels[place] * (1 - layer[..., 3:])
-    if rng.random() < 0.5:
+    if shadow and rng.random() < 0.5:
         fall = np.column_stack([np.eye(2), rng.normal(0, 0.04 * length, 2)])
-        shadow = cv2.warpAffine(layer[..., 3], fall, layer.shape[1::-1])
-        shadow = cv2.blur(shadow, (3 + int(length / 12),) * 2)
-        ground *= 1 - np.float32(rng.uniform(0.2, 0.6)) * shadow[..., None]
+        shade = cv2.warpAffine(layer[..., 3], fall, layer.shape[1::-1])
+        shade = cv2.blur(shade, (3 + int(length / 12),) * 2)
+        ground *= 1 - np.float32(rng.uniform(0.2, 0.6)) * shade[..., None]
     pixels[place] = np.clip(ground + cv2.transform(layer, colour), 0, 255)
     return box, place, layer[..., 3]
 
@@ -162,7 +168,7 @@ def scattered(
         # A large insect needs a large original, or it is only a blur.
         offered = rng.integers(len(cutouts), size=1 + int(own / 45) ** 2 * (kind == INSECT))
         cutout = max((cutouts[index] for index in offered), key=lambda cutout: cutout.pixels.size)
-        box, place, opacity = paste(rng, pixels, cutout, centre, own, colour)
+        box, place, opacity = paste(rng, pixels, cutout, centre, own, colour, tint is any_tint)
         others = np.vstack([others, (*centre, own)])
         boxes.append(box)
         on_top[place][opacity > 0.4] = len(boxes)

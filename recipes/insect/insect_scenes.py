@@ -9,60 +9,68 @@ from recipes.insect import clutter
 from recipes.insect.crops import Crops
 from recipes.insect.cutouts import THING, Cutout, own_colour, scattered
 from recipes.insect.stock import Stock
-from trapcount.core.boxes import Pixels
+from trapcount.core.boxes import Pixels, sizes
 from trapcount.train.colour import BLUE, YELLOW, card_colour, photographed, recoloured
 from trapcount.train.patch import Patch, Rng, log_uniform
 
 SIZE = 320
-SETS = {
-    # The share of all scenes, and the scale of such a photo in a first search.
-    "spohf": (32, 0.95),
-    "stickypi": (6, 0.52),
-    "light-tray": (10, 0.35),
-    "glue-board": (11, 1.1),
-    "funnel": (5, 0.8),
-}
+SCALES = {"spohf": 0.95, "stickypi": 0.52, "light-tray": 0.35, "glue-board": 1.0, "funnel": 0.6}
+"""Of each set's photos, in the usual view."""
+DETECTOR_MIX = {
+    "spohf": 38, "stickypi": 8, "light-tray": 14, "glue-board": 8, "funnel": 4,
+    "greenhouse": 4, "liquid": 3, "composed": 14, "heap": 5, "no_trap": 2,
+}  # fmt: skip
+JUDGE_MIX = DETECTOR_MIX | {
+    "spohf": 24, "glue-board": 3, "funnel": 6, "greenhouse": 1, "composed": 30, "no_trap": 8,
+}  # fmt: skip
+"""The judge is there for the large and the strange."""
+SPECK = 10
+"""In a shrunken photo, an insect under this size is ignored: it looks like a speck of dirt."""
 
 
 class InsectScenes:
-    def __init__(self, stock: Stock) -> None:
-        self.stock = stock
+    def __init__(self, stock: Stock, mix: dict[str, int], litter: float) -> None:
+        """``litter`` is the share of real crops that get things strewn on them."""
+        self.stock, self.litter = stock, litter
+        self.mix = {k: v for k, v in mix.items() if k not in SCALES or stock.sets[k].pyramids}
 
     def scene(self, rng: Rng) -> Patch:
-        shares = {name: SETS[name][0] for name, crops in self.stock.sets.items() if crops.pyramids}
-        shares |= {self._greenhouse: 4, self._liquid: 4, self._composed: 19, self._heap: 7}
-        shares |= {self._no_trap: 3}
+        shares = self.mix
         chances = np.array(list(shares.values())) / sum(shares.values())
         kind = list(shares)[rng.choice(len(shares), p=chances)]
-        patch = self._real(rng, kind) if kind in SETS else kind(rng)
-        if rng.random() < (0.55 if kind in SETS else 0.25):
+        patch = self._real(rng, kind) if kind in SCALES else getattr(self, f"_{kind}")(rng)
+        if rng.random() < (0.65 if kind in SCALES else 0.25):
             return patch
         pixels = photographed(rng, patch.pixels)
-        if kind != "glue-board" and rng.random() < (0.1 if kind in SETS else 0.3):
+        if kind != "glue-board" and rng.random() < (0.1 if kind in SCALES else 0.3):
             pixels = _cheap_camera(rng, pixels)
         return replace(patch, pixels=pixels)
 
     def _crop(self, rng: Rng, crops: Crops, usual: float) -> Patch:
-        """Mostly near the usual scale; else as a close-up, or as the search for large insects."""
-        spread = ((0.75, 1.35), (1.2, 3), (0.25, 0.75))[rng.choice(3, p=[0.6, 0.24, 0.16])]
-        return crops(rng, usual * log_uniform(rng, *spread), SIZE)
+        """Mostly near the usual scale; else as a close-up, or as a coarser view."""
+        spread = ((0.8, 1.25), (1.2, 2.5), (0.1, 0.75))[rng.choice(3, p=[0.78, 0.07, 0.15])]
+        zoom = log_uniform(rng, *spread)
+        patch = crops(rng, usual * zoom, SIZE)
+        lost = (sizes(patch.labels.boxes) < SPECK) & (zoom < 0.75)
+        ignored = np.concatenate([patch.ignored, patch.labels.boxes[lost]])
+        return Patch(patch.pixels, patch.labels[~lost], ignored)
 
     def _real(self, rng: Rng, name: str) -> Patch:
-        patch = self._crop(rng, self.stock.sets[name], SETS[name][1])
+        patch = self._crop(rng, self.stock.sets[name], SCALES[name])
         if name in ("spohf", "stickypi"):
             patch = self._recoloured(rng, patch)
-        elif name == "glue-board" and rng.random() < 0.15:
+        elif name == "glue-board" and rng.random() < 0.1:
             colour = YELLOW if rng.random() < 0.6 else card_colour(rng)
             patch = replace(patch, pixels=cv2.transform(patch.pixels, np.diag(colour)))
-        elif name == "light-tray" and rng.random() < 0.2:
+        elif name == "light-tray" and rng.random() < 0.1:
             patch = replace(patch, pixels=clutter.grid(rng, patch.pixels))
         if rng.random() < 0.12:
             patch = replace(patch, pixels=self._marked(rng, patch.pixels, 1, clutter.THIN))
-        if rng.random() < 0.15:
+        if rng.random() < self.litter:
             patch = self._littered(rng, patch)
         return (
             self._stocked(rng, patch, 6)
-            if rng.random() < (0.07 if name == "spohf" else 0.25)
+            if rng.random() < (0.25 if name == "funnel" else 0.06)
             else patch
         )
 
@@ -135,7 +143,10 @@ class InsectScenes:
     def _littered(self, rng: Rng, patch: Patch) -> Patch:
         """Things are large enough to be known by their looks: a small seed is like a beetle."""
         stock = self.stock
-        cutouts = (stock.objects, stock.fittings, stock.litter)[rng.choice(3, p=[0.38, 0.27, 0.35])]
+        if rng.random() < 0.22:
+            length = log_uniform(rng, 16, 150)
+            return _spread(rng, patch, stock.glints, 6, length, 0.8, kind=THING, tint=own_colour)
+        cutouts = (stock.objects, stock.fittings, stock.litter)[rng.choice(3, p=[0.33, 0.22, 0.45])]
         return _spread(rng, patch, cutouts, 5, log_uniform(rng, 28, 190), 1.0, kind=THING)
 
 

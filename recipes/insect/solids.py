@@ -149,3 +149,17 @@ def crumb(rng: Rng, textures: Sequence[Pixels]) -> Cutout:
     outline = radii * np.hstack([np.cos(angles), rng.uniform(0.4, 1) * np.sin(angles)])
     mask = _polygon(MIDDLE + outline)
     return _lit(rng, mask, _grain(rng, textures, DRIED), 0, rng.uniform(0.1, 0.8))
+
+
+def glint(rng: Rng) -> Cutout:
+    """A lamp's reflection in wrinkled glue: a ragged streak, or a cluster of them."""
+    streak, line = np.zeros((SIDE, SIDE), np.float32), _curve(rng, rng.normal(0, 0.5), 0.3, 12)
+    cv2.polylines(streak, [np.int32(line)], False, 1, int(log_uniform(rng, 5, 55)))
+    streak = cv2.GaussianBlur(streak, (0, 0), rng.uniform(1.5, 7))
+    ripples = cv2.blur(
+        smooth_noise(rng, SIDE, int(rng.integers(8, 50))), tuple(rng.integers(1, 9, 2))
+    )
+    height = streak / streak.max() * (1 + rng.uniform(0.15, 0.7) * ripples)
+    opacity = np.clip((height - rng.uniform(0.3, 0.7)) * rng.uniform(1.5, 6), 0, 1)[..., None]
+    opacity *= rng.uniform(0.4, 0.95)
+    return Cutout.of(np.dstack([opacity * (255, 250, rng.uniform(200, 255)), opacity]))

@@ -53,6 +53,7 @@ class Stock:
         self.fittings = [
             draw(rng) for draw in (solids.lure, solids.lure, solids.clip) * (DRAWN // 3)
         ]
+        self.glints = [solids.glint(rng) for _ in range(DRAWN)]
         self.litter = [
             draw(rng, textures)
             for draw in (solids.twig, solids.twig, solids.seed, solids.crumb) * (DRAWN // 2)

@@ -72,7 +72,7 @@ def count(
     if not photos:
         raise TrapcountError(f"No photos in {', '.join(map(str, paths))}.")
     rows: list[tuple[object, ...]] = []
-    insects = counted = 0
+    insects, counted, at_least = 0, 0, ""
     with ExitStack() as files:
         writers = [files.enter_context(csv_writer(csv))] if csv else []
         writers += [files.enter_context(coco_writer(coco, counter.classes))] if coco else []
@@ -85,12 +85,14 @@ def count(
                 continue
             classes = ", ".join(f"{name} {n}" for name, n in result.counts.items() if n)
             note = "; ".join(filter(None, [classes * (len(counter.classes) > 1), result.warning]))
-            rows.append((result.photo, result.count, band(result.count), note))
+            amount = f"{result.count}+" if result.lower_bound else result.count
+            rows.append((result.photo, amount, band(result.count), note))
+            at_least = "At least " if result.lower_bound else at_least
             insects, counted = insects + result.count, counted + 1
     print_table(("photo", "count", "band", ""), rows)
     missing = len(photos) - counted
     if counted:
-        print(f"\n{_many(insects, 'insect')} in {_many(counted, 'photo')}.")
+        print(f"\n{at_least}{_many(insects, 'insect')} in {_many(counted, 'photo')}.")
     if missing:
         typer.echo(f"{_many(missing, 'photo')} could not be counted.", err=True)
         raise typer.Exit(1)

@@ -18,6 +18,7 @@ COLUMNS = (
     "precision",
     "recall",
     "f1",
+    "spot_f1",
     "count_error",
     "count_bias",
 )

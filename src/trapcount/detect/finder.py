@@ -22,7 +22,7 @@ BARE = 0.3
 
 It answers 1 for an open trap, and 0 for plants and for cards with an outline.
 """
-PLANTS, OPEN_TRAP = 0.1, 0.6
+PLANTS, OPEN_TRAP = 0.1, 0.75
 """The bounds between those three answers."""
 MOST_DOUBT = 0.08
 """With more of the frame than this half like a card, all of it is searched."""
@@ -83,8 +83,8 @@ def sighting_from(cards: Floats, open_trap: float, width: int, height: int) -> S
     frame in every doubtful case: searching too much costs less than missing insects.
     """
     whole = [Region.of((0, 0, width, height))]
-    if open_trap > OPEN_TRAP:
-        return Sighting(whole)
+    if open_trap > 0.5:
+        return Sighting(whole, open_trap > OPEN_TRAP)
     card = cv2.resize(cards, (SIZE, SIZE), interpolation=cv2.INTER_LINEAR)
     mask = (card > 0.5).astype(np.uint8)
     sure, doubtful = [], 0.0

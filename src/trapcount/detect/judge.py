@@ -25,6 +25,7 @@ class Judge:
     def __init__(self, head: Path, settings: Judging) -> None:
         self.settings, self._backbone = settings, Backbone.named(settings.backbone)
         self._head = OnnxFile(head, ["features", "sides"], ["boxes", "logits"])
+        self._head.session(1)  # so that a damaged file is refused on loading
 
     def verdicts(
         self, boxes: Floats, views: Sequence[View], patches: int, threads: int
@@ -37,7 +38,7 @@ class Judge:
             crops = [square_crop(views, middles[i], spans[i, 0], patches * PATCH) for i in rows]
             features = self._backbone(np.stack(crops), threads)
             feeds = {"features": features, "sides": shapes[rows]}
-            placed[rows], logits[rows] = self._head.run(feeds, threads)
+            placed[rows], logits[rows] = self._head.run(feeds)
         return placed * spans + np.tile(middles, 2), logits
 
     def __call__(self, found: Detections, views: Sequence[View], threads: int) -> Detections:
@@ -45,11 +46,14 @@ class Judge:
         settings = self.settings
         boxes, logits = found.boxes.copy(), _logits(found.scores)
         verdicts = logits.copy()
-        large = sides(boxes).max(1) * views[0].scale >= settings.large
-        asked = found.scores >= settings.least_score
+        lengths = sides(boxes).max(1) * views[0].scale
+        large = lengths >= settings.large
+        asked = (found.scores >= settings.least_score) & (lengths >= settings.shortest)
+        asked &= large | (found.scores < settings.sure_score)
         for group, patches in zip((~large, large), settings.patches, strict=True):
-            rows = np.flatnonzero(asked & group & (large | (found.scores < settings.sure_score)))
+            rows = np.flatnonzero(asked & group)
             placed, verdicts[rows] = self.verdicts(boxes[rows], views, patches, threads)
+            verdicts[rows] -= settings.caution
             boxes[rows] += settings.box_weight * (placed - boxes[rows])
         logits += np.take(settings.weights, large) * (verdicts - logits)
         return replace(found, boxes=boxes, scores=1 / (1 + np.exp(-logits)))

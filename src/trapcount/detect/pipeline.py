@@ -10,7 +10,7 @@ from trapcount.detect import finder, quality
 from trapcount.detect.finder import Region, Sighting
 from trapcount.detect.merge import merge
 from trapcount.detect.model import Model
-from trapcount.detect.scales import search_scales, small_size, usual_scale, nested_resolved
+from trapcount.detect.scales import nested_resolved, search_scales, small_size, usual_scale
 from trapcount.detect.search import LONG_SHOT
 from trapcount.detect.views import View
 

@@ -104,5 +104,10 @@ def _steepest(grey: Pixels, spread: float) -> Iterator[Floats]:
             smooth[1 + sign * y :, 1 + sign * x :][: rows * side, : columns * side]
             for sign in (1, -1)
         )
-        steps = cv2.absdiff(ahead, behind).reshape(rows, side, -1).max(1)
+        steps = cv2.absdiff(ahead, behind)
+        if spread == FINE:
+            # Reach as far as the coarse smoothing does, or a block that holds only the flank of
+            # its neighbour's edge would seem blurred.
+            steps = cv2.dilate(steps, np.ones((5, 5), np.uint8))
+        steps = steps.reshape(rows, side, -1).max(1)
         yield steps.reshape(rows, columns, side).max(2) / (4 * np.hypot(x, y))

@@ -27,9 +27,9 @@ LEAST_GAIN = 1.3
 SMALL_PERCENTILE = 20
 SHARED_SIZES = 0.7
 """A view also answers for the top of the next finer one's sizes, so that none falls between."""
-MEMBER=0.1
-BODY=0.3
-MARGIN=0.0
+MEMBER = 0.1
+BODY = 0.3
+MARGIN = 0.0
 INSIDE = 0.7
 """The share of a part's box that lies in the box of its whole."""
 
@@ -98,7 +98,9 @@ def nested_resolved(found: Detections, min_score: float) -> Detections:
     group = np.zeros_like(scores)
     np.maximum.at(group, outer[member], scores[inner[member]])
     scores = scores * (1 - group * (group >= min_score))
-    off_centre = (centres(found.boxes[inner]) - centres(found.boxes[outer])) / sides(found.boxes[outer])
+    off_centre = (centres(found.boxes[inner]) - centres(found.boxes[outer])) / sides(
+        found.boxes[outer]
+    )
     on_body = np.hypot(*off_centre.T) < BODY
     believed = (scores[outer] >= min_score) & (on_body | (scores[outer] > scores[inner] + MARGIN))
     part = np.zeros_like(scores)

@@ -72,14 +72,17 @@ class Judging(Settings):
     backbone: BackboneName = "dinov2-small"
     least_score: Share = 0.1
     """Fainter candidates are not shown to the judge."""
+    shortest: float = Field(default=36, ge=0)
+    """Nor are shorter ones, in the finest view: there is too little of them to know them by."""
+    large: float = Field(default=72, gt=0)
     sure_score: Share = 1
-    """Nor are small ones from this score on."""
-    large: float = Field(default=48, gt=0)
-    """The length from which a candidate is large, in the finest view."""
+    """From this score on, only a ``large`` candidate is shown."""
     patches: tuple[Patches, Patches] = (4, 6)
-    """Along the side of a small and of a large candidate's crop."""
+    """Along the side of a lesser and of a large candidate's crop."""
     weights: tuple[Weight, Weight] = (0.3, 0.5)
-    """The judge's share in a small and in a large candidate's score, as log odds."""
+    """The judge's share in a lesser and in a large candidate's score, as log odds."""
+    caution: float = 0
+    """Taken off the judge's log odds, since it learned among more insects than it will meet."""
     box_weight: Weight = 0.5
 
 

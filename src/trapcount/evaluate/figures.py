@@ -10,7 +10,7 @@ import numpy as np
 
 from trapcount.core.boxes import Detections, Flags, Ints, sizes
 from trapcount.evaluate.curves import Curve
-from trapcount.evaluate.matching import IOU_LEVELS, Match, match
+from trapcount.evaluate.matching import IOU_LEVELS, Match, match, spotted
 from trapcount.labels.dataset import LabelledPhoto
 
 SIZES = {"small": (0, 32), "medium": (32, 96), "large": (96, np.inf)}
@@ -72,16 +72,25 @@ class Scores:
         known = self.average_precisions
         aps = np.array([known[class_] for class_ in wanted if class_ in known] or [[0.0]])
         actual = max(labelled.sum(), 1)
+        spots = sum(self._spotted(one, wanted) for one in self.matches)
         figures = {
             "map50": aps[:, 0].mean(),
             "map50_95": aps.mean(),
             "precision": right.sum() / max(counted.sum(), 1),
             "recall": right.sum() / actual,
             "f1": 2 * right.sum() / max(counted.sum() + labelled.sum(), 1),
+            "spot_precision": spots / max(counted.sum(), 1),
+            "spot_recall": spots / actual,
+            "spot_f1": 2 * spots / max(counted.sum() + labelled.sum(), 1),
             "count_error": np.abs(counted - labelled).sum() / actual,
             "count_bias": (counted - labelled).sum() / actual,
         }
         return {name: round(float(value), 4) for name, value in figures.items()}
+
+    def _spotted(self, one: Match, classes: Sequence[int]) -> int:
+        counted = self.counted(one) & np.isin(one.found.classes, classes)
+        labels = one.labels.boxes[np.isin(one.labels.classes, classes)]
+        return spotted(labels, one.found.boxes[counted])
 
     def row(self, only_class: int | None = None) -> dict[str, float]:
         """`overall`, with the numbers of photos and boxes that stand behind it."""

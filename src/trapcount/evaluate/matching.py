@@ -7,7 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trapcount.core.boxes import Detections, Flags, Floats, Ints, areas, intersections, ious
+from trapcount.core.boxes import (
+    Detections,
+    Flags,
+    Floats,
+    Ints,
+    areas,
+    centres,
+    intersections,
+    ious,
+    sides,
+)
 from trapcount.core.neighbours import touching_pairs
 
 IOU_LEVELS = np.linspace(0.5, 0.95, 10)
@@ -51,17 +61,36 @@ def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool
     partners = np.full((len(IOU_LEVELS), len(found)), -1)
     for level, least in enumerate(IOU_LEVELS):
         close = order[overlaps[order] >= least]
-        taken: dict[int, int] = {}
-        last = -1
-        for one, other in zip(detection[close].tolist(), label[close].tolist(), strict=True):
-            if one != last and other not in taken:
-                taken[other] = last = one
+        taken = _first_come(detection[close], label[close])
         partners[level, list(taken.values())] = list(taken)
     detection, region = _pairs(found.boxes, ignored)
     inside = np.zeros(len(found))
     shares = intersections(found.boxes[detection], ignored[region]) / areas(found.boxes[detection])
     np.maximum.at(inside, detection, shares)
     return Match(labels, found, partners, (inside >= IOU_LEVELS[:, None]) & (partners < 0))
+
+
+def spotted(labels: Floats, found: Floats) -> int:
+    """How many boxes, best first, find a label of their own, where each holds the other's centre.
+
+    Sets differ in how roomy their boxes are, which matters to IoU but not to a count.
+    """
+    detection, label = _pairs(found, labels)
+    apart = np.abs(centres(found[detection]) - centres(labels[label]))
+    mutual = (2 * apart <= np.minimum(sides(found[detection]), sides(labels[label]))).all(1)
+    order = np.lexsort((label, apart.sum(1), detection))
+    order = order[mutual[order]]
+    return len(_first_come(detection[order], label[order]))
+
+
+def _first_come(detections: Ints, labels: Ints) -> dict[int, int]:
+    """From label to detection. The pairs are sorted by detection, and then by its preference."""
+    taken: dict[int, int] = {}
+    last = -1
+    for one, other in zip(detections.tolist(), labels.tolist(), strict=True):
+        if one != last and other not in taken:
+            taken[other] = last = one
+    return taken
 
 
 def _pairs(first: Floats, second: Floats) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from trapcount.networks.dinov2 import TAPS, WIDTH, Block
 class JudgeNet(nn.Module):
     def __init__(self, width: int = 128, depth: int = 2) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(0.2), nn.Linear(len(TAPS) * WIDTH, width))
+        self.narrow = nn.Linear(len(TAPS) * WIDTH, width)
         self.question = nn.Sequential(nn.Linear(2, width), nn.GELU(), nn.Linear(width, width))
         self.blocks = nn.Sequential(*(Block(width, 4) for _ in range(depth)))
         self.norm, self.output = nn.LayerNorm(width), nn.Linear(width, 5)

@@ -52,7 +52,6 @@ def stream(
             sampler=steps,
             num_workers=workers,
             worker_init_fn=_single_threaded,
-            pin_memory=torch.cuda.is_available(),
             prefetch_factor=6 if workers else None,
         )
     )
