@@ -15,15 +15,15 @@ import cv2
 import numpy as np
 import typer
 from PIL import Image
-
-from trapcount import Counter
-from trapcount.core.photos import Photo
-from trapcount.labels.read import read_labels
 from trapcount.monitor.align import align
 from trapcount.monitor.catches import all_catches
 from trapcount.monitor.ingest import Ingester
 from trapcount.monitor.store import Store
 from trapcount.monitor.surface import Shot
+
+from trapcount import Counter
+from trapcount.core.photos import Photo
+from trapcount.labels.read import read_labels
 
 CARDS_PER_TRAP, DAYS_PER_CARD = 3, 5
 

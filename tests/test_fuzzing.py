@@ -10,13 +10,14 @@ from support import drawn_dataset
 from trapcount import TrapcountError
 from trapcount.detect.model import model_folder, read_settings
 from trapcount.evaluate.predictions import read_predictions
+from trapcount.export.tables import period_table
+from trapcount.intake import imports
+from trapcount.intake.capture_time import times_in_name
 from trapcount.labels.read import read_labels, write_labels
-from trapcount.monitor import imports
-from trapcount.monitor.alerts import findings
-from trapcount.monitor.capture_time import times_in_name
-from trapcount.monitor.store import Store
-from trapcount.monitor.tidy import period_table
-from trapcount.monitor.traps import set_trap
+from trapcount.season.feeds import feeds_of
+from trapcount.season.findings import findings_of
+from trapcount.store.database import Store
+from trapcount.store.traps import set_trap
 
 ROUNDS = 150
 ODD = [
@@ -94,7 +95,9 @@ def test_rules(tmp_path):
         imports.import_counts(store, tmp_path / "counts.csv")
         for _ in damaged(tmp_path / "rules.toml", RULES):
             with suppress(TrapcountError):
-                assert all(finding.alert.place == "n" for finding in findings(store))
+                assert all(
+                    finding.alert.place == "n" for finding in findings_of(feeds_of(store), True)
+                )
 
 
 def test_model_settings_and_photo_names(tmp_path):

@@ -12,19 +12,30 @@ from typing import TYPE_CHECKING
 from trapcount.core.errors import TrapcountError
 
 if TYPE_CHECKING:
+    from trapcount.api import Season
     from trapcount.core.boxes import Detections
     from trapcount.core.folders import find_photos
     from trapcount.counter import Counter, count
     from trapcount.detect.result import Result
     from trapcount.detect.settings import Tiling
 
-__all__ = ["Counter", "Detections", "Result", "Tiling", "TrapcountError", "count", "find_photos"]
+__all__ = [
+    "Counter",
+    "Detections",
+    "Result",
+    "Season",
+    "Tiling",
+    "TrapcountError",
+    "count",
+    "find_photos",
+]
 
 # Imported on first use, so that the command line can show its help without loading the runtime.
 _HOMES = {
     "Counter": "counter",
     "Detections": "core.boxes",
     "Result": "detect.result",
+    "Season": "api",
     "Tiling": "detect.settings",
     "count": "counter",
     "find_photos": "core.folders",

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from trapcount.labels.dataset import Dataset
 from trapcount.labels.read import read_labels
-from trapcount.monitor.corrections import reviewed
-from trapcount.monitor.store import DATABASE_FILE, Store
+from trapcount.store.database import DATABASE_FILE
 
 
 def read_data(path: str | Path, *, skip_bad: bool = False) -> Dataset:
     if Path(path, DATABASE_FILE).is_file():
-        with Store(path) as store:
+        from trapcount.season.labelled import reviewed
+        from trapcount.season.opening import opened
+
+        with opened(path) as store:
             return reviewed(store)
     return read_labels(path, skip_bad=skip_bad)

@@ -17,7 +17,8 @@ from trapcount.core.boxes import as_boxes, ious
 from trapcount.core.files import digest_of
 from trapcount.core.photos import Photo
 from trapcount.labels.read import read_labels
-from trapcount.monitor.store import Store
+from trapcount.store.database import Store
+from trapcount.store.photos import all_photos
 
 HEIC = Path(__file__).parents[1] / "turned.heic"
 LABELS = {"fly": "any", "=moth": "any", "card": "any", "not counted": "tag"}
@@ -92,7 +93,7 @@ def test_corrections_made_in_cvat_reach_the_store(
     assert [200, 90, 220, 110] in dataset.photos[0].labels.boxes.tolist()
     assert trapcount("import", "corrections", out, "--store", store).out == "Photos corrected: 2.\n"
     with Store(store, create=False) as opened:
-        digests = {row["digest"] for row in opened.run("SELECT digest FROM photos WHERE corrected")}
+        digests = {photo.digest for photo in all_photos(opened) if photo.reviewed}
     assert digests == {digest_of(small_card.turned), digest_of(small_card.upright)}
 
 

@@ -86,7 +86,7 @@ def test_a_scout_uploads_corrects_and_sees_the_trend_change(open_page, server, t
     page.tap("#save")
     expect(page.locator("#save")).to_have_text("Saved")
     page.tap("#back")
-    expect(page.locator("#rate")).to_have_text("5.0")
+    expect(page.locator("#rate")).to_have_text("5")
     expect(page.get_by_text("the threshold is 6")).to_have_count(0)
     assert page.locator(".chart-narrow").inner_html() != curve
 

@@ -10,12 +10,15 @@ import typer
 from trapcount.cli import (
     count,
     cvat,
+    entries,
     evaluate,
     field,
+    imports,
     ingest,
     labels,
-    monitor,
-    records,
+    photos,
+    places,
+    season,
     serve,
     train,
 )
@@ -32,16 +35,20 @@ app = typer.Typer(
 )
 COMMANDS: list[Callable[..., None]] = [
     *(count.count, count.sample, train.train, evaluate.evaluate),
-    *(serve.serve, ingest.ingest, ingest.recount),
-    *(monitor.catches, monitor.alerts, monitor.report, monitor.export),
-    *(records.event, records.tally, records.classes, field.degree_days, field.correlate),
+    *(serve.serve, ingest.ingest, ingest.recount, season.daily),
+    *(season.catches, season.alerts, season.report, season.export),
+    *(entries.event, entries.tally, entries.treatment, field.degree_days, field.correlate),
 ]
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(labels.app, name="labels")
 app.add_typer(cvat.app, name="cvat")
-app.add_typer(records.traps_app, name="traps")
-app.add_typer(records.import_app, name="import")
+app.add_typer(imports.app, name="import")
+for group in (
+    *(places.traps_app, places.sites_app, places.classes_app, photos.photos_app, photos.checks_app),
+    *(entries.counts_app, entries.events_app, entries.treatments_app),
+):
+    app.add_typer(group)
 
 
 def _show_version(wanted: bool) -> None:

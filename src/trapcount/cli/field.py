@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from trapcount.cli.options import STORE, StoreOption
+from trapcount.cli.store import opened
 from trapcount.core.errors import TrapcountError
 
 
@@ -25,9 +26,8 @@ def degree_days(
     Example: trapcount degree-days --biofix 2026-05-01 --lower 10 --stage hatch=140
     """
     from trapcount.cli.terminal import printable
-    from trapcount.monitor.field import development
-    from trapcount.monitor.store import Store
-    from trapcount.monitor.tables import typed_time
+    from trapcount.intake.sheets import typed_time
+    from trapcount.season.field import development
 
     try:
         stages = sorted(
@@ -35,8 +35,8 @@ def degree_days(
         )
     except ValueError:
         raise TrapcountError("Write a stage as NAME=DEGREE_DAYS, such as hatch=140.") from None
-    with Store(store, create=False) as opened:
-        growth = development(opened, typed_time(biofix).date(), lower, upper, site)
+    with opened(store) as own:
+        growth = development(own, typed_time(biofix).date(), lower, upper, site)
     last = max(growth.totals)
     filled = f" (days filled in from their neighbours: {growth.filled})" if growth.filled else ""
     print(f"{growth.totals[last]:.2f} degree-days up to {last}{filled}.")
@@ -60,11 +60,10 @@ def correlate(
     Example: trapcount correlate --max-lag 14 --lag-step 1
     """
     from trapcount.cli.terminal import print_table
-    from trapcount.monitor.field import FEWEST_POINTS, correlations
-    from trapcount.monitor.store import Store
+    from trapcount.season.field import FEWEST_POINTS, correlations
 
-    with Store(store, create=False) as opened:
-        rows = list(correlations(opened, range(0, max_lag + 1, lag_step)))
+    with opened(store) as own:
+        rows = list(correlations(own, range(0, max_lag + 1, lag_step)))
     if not rows:
         raise TrapcountError(
             f"No trap has {FEWEST_POINTS} differing catches with measurements for their days."

@@ -1,8 +1,8 @@
 """The API for photos: counting, storing and correcting them."""
 
-import sqlite3
 from collections import Counter as Tally
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,17 +10,27 @@ from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
 from trapcount.core.boxes import Detections, as_boxes, clipped, sides
 from trapcount.core.choices import Side
-from trapcount.core.errors import PhotoError, TrapcountError
+from trapcount.core.clock import time_at
+from trapcount.core.errors import PhotoError, StoreFault, TrapcountError
 from trapcount.core.photos import as_jpeg
 from trapcount.counter import Counter
 from trapcount.detect.result import Result, Status, band
-from trapcount.monitor import photos
-from trapcount.monitor.catches import catches_of
-from trapcount.monitor.corrections import correct_photo
-from trapcount.monitor.store import Store
-from trapcount.monitor.tables import typed_time
-from trapcount.monitor.traps import all_classes, all_traps, trap_named
-from trapcount.monitor.uploads import Upload, take
+from trapcount.export.pictures import picture_of
+from trapcount.export.tables import photo_counts
+from trapcount.intake import identity
+from trapcount.intake.sheets import typed_time
+from trapcount.intake.uploads import Upload, take
+from trapcount.season.catches import UNSURE
+from trapcount.season.following import settle
+from trapcount.season.history import QUESTIONS, catches_of
+from trapcount.season.opening import opened
+from trapcount.season.review import insects_in, review_photo, undo_review
+from trapcount.store import photos
+from trapcount.store.database import Store
+from trapcount.store.derived import insect_ids
+from trapcount.store.photos import StoredPhoto
+from trapcount.store.taxa import UNNAMED, all_taxa
+from trapcount.store.traps import all_traps, trap_named, trap_with
 from trapcount.web import shapes
 from trapcount.web.service import Opened, Shared
 
@@ -58,7 +68,7 @@ async def count(
     def work(threads: int) -> shapes.Count:
         counter = Counter(service.recorder.model, min_score=min_score)
         result = _readable(counter.count_photo(photo.file.read(), threads))
-        found = shapes.detections(result.detections, result.classes, 0)
+        found = shapes.detections(result.detections, result.classes)
         return shapes.Count(
             **_figures(result.status, result.classes, found),
             reason=result.reason,
@@ -79,59 +89,70 @@ async def add_photo(
     time: Annotated[str | None, Form(description="Default: EXIF, the name, or now.")] = None,
     new_card: Annotated[bool, Form(description="It was changed since the last photo.")] = False,
 ) -> shapes.Uploaded:
-    """Count a photo and store it. Sending it again changes nothing.
-
-    Its new catches are not worked out until they are asked for.
-    """
+    """Count a photo and store it. Sending it again changes nothing."""
     taken = typed_time(time) if time else None
 
     def work(threads: int) -> shapes.Uploaded:
         upload = Upload(photo.file.read(), photo.filename or "", trap, side, taken, new_card)
         result = _readable(service.recorder.counter.count_photo(upload.content, threads))
-        with Store(service.folder) as store:
-            id_, dating = take(store, service.recorder, upload, result)
+        with opened(service.folder) as store:
+            stored = take(store, service.recorder, upload, result)
+            with suppress(StoreFault):  # the photo is stored; readers work out the rest
+                settle(store)
             service.changed.set()
-            return shapes.Uploaded(**_described(store, id_, with_catch=False), time_from=dating)
+            return shapes.Uploaded(**_described(store, stored.id), time_from=stored.dated)
 
     return await service.in_turn(work)
 
 
-def summary(store: Store, row: sqlite3.Row) -> shapes.PhotoSummary:
-    trap = trap_named(store, row["trap"])
-    return shapes.PhotoSummary(
-        id=row["id"],
-        trap=trap.name,
-        time=trap.clock(trap.seconds(row["time"])),
-        side=row["side"],
-        status=row["status"],
-        count=row["insects"],
-        reviewed=row["corrected"],
-        doubt=row["doubt"],
-    )
+def summaries(store: Store, stored: Sequence[StoredPhoto]) -> list[shapes.PhotoSummary]:
+    traps = {id_: trap_with(store, id_) for id_ in {photo.trap for photo in stored} if id_}
+    counts = {id_: n for trap in traps.values() for id_, n in photo_counts(store, trap).items()}
+    return [
+        shapes.PhotoSummary(
+            id=photo.id,
+            trap=traps[photo.trap].label if photo.trap else None,
+            time=traps[photo.trap].clock(photo.time) if photo.trap else time_at(photo.time),
+            side=photo.side,
+            status=photo.status,
+            count=counts.get(photo.id, photo.found),
+            reviewed=photo.reviewed,
+            new_card=photo.new_card,
+            doubt=photo.doubt,
+        )
+        for photo in stored
+    ]
 
 
-def _described(store: Store, id_: str, with_catch: bool = True) -> dict[str, Any]:
-    own = []
-    if with_catch:
-        trap = trap_named(store, photos.photo_with(store, id_)["trap"])
-        own = [c for c in catches_of(store, trap) if c.photo == id_ and c.since is not None]
-    new = {number for catch in own for number in catch.new_boxes} if own else None
+def _described(store: Store, id_: str) -> dict[str, Any]:
     with store.reading():
-        row, classes = photos.photo_with(store, id_), all_classes(store)
-        boxes, keys = photos.boxes_of(store, row)
-        about = summary(store, row).model_dump()
-    names = [classes[key].name for key in keys]
-    found = shapes.detections(boxes, names, row["min_score"], new)
-    stored = {key: row[key] for key in ("reason", "warning", "width", "height", "revision")}
-    caught = {"new": None if new is None else len(new)}
-    return about | stored | caught | _figures(row["status"], names, found)
+        insects = insects_in(store, id_)
+        photo, names = insects.photo, {id_: taxon.name for id_, taxon in all_taxa(store).items()}
+        catches = catches_of(store, trap_with(store, photo.trap)) if photo.trap else ()
+        ids = insect_ids(store, photo.trap or 0, insects.card)
+        about = summaries(store, [photo])[0].model_dump()
+    own = [catch for catch in catches if catch.photo == id_]
+    known = any(c.status == "ok" or c.days for c in own)
+    lasting = [ids.get(track) for track in insects.tracks.tolist()]
+    found = shapes.detections(
+        insects.found, names, insects.new.tolist() if known else None, lasting
+    )
+    asked = next((c.question for c in own if c.question in UNSURE), None)
+    about |= {key: getattr(photo, key) for key in ("reason", "warning", "width", "height")}
+    about |= {"revision": insects.revision, "question": QUESTIONS[asked][0] if asked else ""}
+    about["new"] = int(insects.new.sum()) if known else None
+    classes = [*(names[catch.taxon] for catch in own), *(box.class_ for box in found)]
+    return about | _figures(photo.status, classes or [UNNAMED], found)
 
 
 @router.get("/photos")
-def list_photos(store: Opened, trap: str | None = None) -> list[shapes.PhotoSummary]:
-    """The photos of one trap or of all, by trap and time."""
+def list_photos(
+    store: Opened, trap: str | None = None, unsorted: bool = False
+) -> list[shapes.PhotoSummary]:
+    """The photos of one trap or of all, by trap and time; or those that have no trap yet."""
     traps = [trap_named(store, trap)] if trap else all_traps(store)
-    return [summary(store, row) for one in traps for row in photos.photos_of(store, one)]
+    ids = [None] if unsorted else [one.id for one in traps]
+    return summaries(store, [photo for id_ in ids for photo in photos.photos_of(store, id_)])
 
 
 @router.get("/photos/{id}")
@@ -150,7 +171,7 @@ async def get_picture(
 
     def work(_threads: int) -> bytes:
         with Store(service.folder) as store:
-            return as_jpeg(photos.picture_of(store, photos.photo_with(store, id), side)[0])
+            return as_jpeg(picture_of(store, photos.photo_with(store, id), side)[0])
 
     lasting = {"Cache-Control": "private, max-age=604800, immutable"}
     return Response(await service.in_turn(work), headers=lasting, media_type="image/jpeg")
@@ -159,19 +180,38 @@ async def get_picture(
 @router.put("/photos/{id}/detections")
 def correct(store: Opened, id: str, correction: shapes.Correction) -> shapes.StoredPhoto:
     """Replace a photo's boxes and mark it reviewed. Answers 409 if its revision has changed."""
-    row, sent = photos.photo_with(store, id), correction.detections
+    photo, sent = photos.photo_with(store, id), correction.detections
     corners = as_boxes([box.bbox for box in sent])
     corners[:, 2:] += corners[:, :2]
-    corners = clipped(corners, row["width"], row["height"])
+    corners = clipped(corners, photo.width, photo.height)
     if len(empty := np.flatnonzero(sides(corners).min(1) < 0.5)):
         raise TrapcountError(f"Box {empty[0]} has no area inside the photo.")
     numbers = {name: n for n, name in enumerate(dict.fromkeys(box.class_ for box in sent))}
     labels = Detections.of(corners, None, [numbers[box.class_] for box in sent])
-    correct_photo(store, id, labels, list(numbers), correction.revision)
+    review_photo(store, id, labels, list(numbers), correction.revision)
+    settle(store)
+    return get_photo(store, id)
+
+
+@router.delete("/photos/{id}/detections", status_code=204)
+def unreview(store: Opened, id: str) -> None:
+    """Take back everything that was ruled in a photo."""
+    undo_review(store, id)
+
+
+@router.patch("/photos/{id}")
+def change(store: Opened, id: str, sent: shapes.PhotoChange) -> shapes.StoredPhoto:
+    """Move a photo to another trap, time or side. No ingest undoes that."""
+    said = identity.Said(sent.trap, typed_time(sent.time) if sent.time else None)
+    with store.writing():
+        photo = identity.correct(store, photos.photo_with(store, id), said)
+        facts = sent.model_dump(include={"side", "new_card"}, exclude_unset=True)
+        photos.change_photo(store, photo, **facts)
+    settle(store)
     return get_photo(store, id)
 
 
 @router.delete("/photos/{id}", status_code=204)
 def remove(store: Opened, id: str) -> None:
     """Forget a photo. A file that was ingested from a folder is left where it is."""
-    photos.remove_photo(store, id)
+    photos.delete_photos(store, [photos.photo_with(store, id)])

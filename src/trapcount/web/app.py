@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
-from trapcount.web import api_photos, api_season, views
+from trapcount.web import api_entries, api_photos, api_places, api_season, views
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
 
@@ -45,8 +45,8 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
         ),
     )
     app.state.service = service
-    for router in (api_photos.router, api_season.router, views.router):
-        app.include_router(router)
+    for part in (api_photos, api_season, api_entries, api_places, views):
+        app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, token=token, host=host)
     return app

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -11,11 +12,13 @@ import cv2
 from fastapi import Depends, Request
 
 from trapcount.core.choices import Device
-from trapcount.core.errors import TrapcountError
+from trapcount.core.errors import StoreFault, TrapcountError
 from trapcount.counter import MOST_WORKERS
-from trapcount.monitor.alerts import post_new
-from trapcount.monitor.recorder import Recorder
-from trapcount.monitor.store import Store
+from trapcount.intake.recorder import Recorder
+from trapcount.season.alerts import post_new
+from trapcount.season.following import settle
+from trapcount.season.opening import opened
+from trapcount.store.database import Store
 
 ALERT_PAUSE, ALERT_ROUND = 2, 600
 """Seconds: the least and the most between two checks for alerts to post."""
@@ -25,7 +28,9 @@ Outcome = TypeVar("Outcome")
 class Service:
     def __init__(self, folder: Path, model: str | None, device: Device, address: str) -> None:
         self.folder, self.address = folder, address
-        with Store(folder) as store:
+        with opened(folder, create=True) as store:
+            with suppress(StoreFault):  # a read-only store can still be shown
+                settle(store, everything=True)
             self.recorder = Recorder(store, model, device)
         self._cores = cv2.getNumberOfCPUs()
         # One more than the cores, since each photo also waits for the disk.
@@ -60,10 +65,11 @@ Shared = Annotated[Service, Depends(_service)]
 
 
 def _opened(request: Request, service: Shared) -> Iterator[Store]:
-    with Store(service.folder) as store:
+    with opened(service.folder) as store:
         yield store
     if request.method != "GET":
         service.changed.set()
 
 
-Opened = Annotated[Store, Depends(_opened)]
+Opened = Annotated[Store, Depends(_opened, scope="function")]
+"""Closed before the answer goes out, so that the next request finds its changes settled."""

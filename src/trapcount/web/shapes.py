@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from trapcount.core.boxes import Detections
-from trapcount.core.choices import EventKind, Side, TrapKind
+from trapcount.core.choices import Answer, EventKind, Role, Side, TrapKind
 from trapcount.detect.result import Band, Status
-from trapcount.monitor.uploads import Dating
+from trapcount.store.photos import Dating
 
 MOST_BOXES = 100_000
 Pixel = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -29,25 +29,27 @@ class Box(BaseModel):
 class Detection(Box):
     score: float
     new: bool | None = Field(None, description="Whether it is a new catch, where that is known.")
+    insect: int | None = Field(None, description="The insect's lasting id, the same in each photo.")
 
 
 def detections(
-    found: Detections, names: Sequence[str], threshold: float, new: Collection[int] | None = None
+    found: Detections,
+    names: Sequence[str] | Mapping[int, str],
+    new: Sequence[bool] | None = None,
+    insects: Sequence[int | None] | None = None,
 ) -> list[Detection]:
-    """The boxes that count. ``new`` numbers the new catches among all of ``found``."""
     rows = zip(found.boxes.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True)
-    counted = found.scores >= threshold
     return [
         Detection.model_validate(
             {
                 "bbox": [round(value, 2) for value in (left, top, right - left, bottom - top)],
                 "class": names[class_],
                 "score": round(score, 6),
-                "new": None if new is None else number in new,
+                "new": new[number] if new else None,
+                "insect": insects[number] if insects else None,
             }
         )
         for number, ((left, top, right, bottom), score, class_) in enumerate(rows)
-        if counted[number]
     ]
 
 
@@ -65,18 +67,21 @@ class Count(BaseModel):
 
 class PhotoSummary(BaseModel):
     id: str
-    trap: str
+    trap: str | None = Field(description="Null while it is unsorted.")
     time: datetime
     side: Side | None
     status: Status
     count: int | None
     reviewed: bool
+    new_card: bool
     doubt: float = Field(description="About the share of boxes that score near the threshold.")
 
 
 class StoredPhoto(Count, PhotoSummary):
     revision: str = Field(description="Send it back with corrections.")
     new: int | None = Field(None, description="New catches; null for a card's first photo.")
+
+    question: str = Field(description="What must be answered before its check gives a figure.")
 
 
 class Uploaded(StoredPhoto):
@@ -90,6 +95,46 @@ class Sent(BaseModel):
 class Correction(Sent):
     revision: str
     detections: list[Box] = Field(max_length=MOST_BOXES)
+
+
+class PhotoChange(Sent):
+    """Fields that are left out stay as they are."""
+
+    trap: str | None = Field(None, description="A new name makes a new trap.")
+    time: str | None = None
+    side: Side | None = None
+    new_card: bool = False
+
+
+class CheckAnswer(Sent):
+    """With neither field, the check's answers are taken back."""
+
+    answer: Answer | None = None
+    since: str | None = Field(None, description="When the card was put out.")
+
+
+class Renaming(Sent):
+    name: str
+    new_name: str
+
+
+class Merging(Sent):
+    name: str
+    into: str
+
+
+class Deleting(Sent):
+    name: str
+    confirm: bool = Field(False, description="Without it, 409 says what would be deleted.")
+
+
+class ClassChange(Sent):
+    """Fields that are left out stay as they are."""
+
+    name: str
+    scientific_name: str | None = None
+    role: Role = "pest"
+    parent: str | None = None
 
 
 class TrapChange(Sent):
@@ -107,11 +152,21 @@ class TrapChange(Sent):
     threshold: float | None = Field(None, description="Pests per week that raise an alert.")
 
 
-class Event(Sent):
-    trap: str
-    kind: EventKind
+class EventChange(Sent):
+    """Fields that are left out stay as they are."""
+
+    trap: str | None = None
+    site: str | None = Field(None, description="For a treatment of all its traps.")
+    kind: EventKind = "sprayed"
     time: str | None = Field(None, description="Default: now.")
+    product: str = Field("", max_length=200)
     note: str = Field("", max_length=2000)
+
+
+class Event(EventChange):
+    """For a trap or a site."""
+
+    kind: EventKind = Field()
 
 
 class Tally(Sent):
@@ -119,7 +174,15 @@ class Tally(Sent):
     count: int = Field(ge=0, lt=10**9, description="Insects since the last check.")
     class_: str = Field("insect", alias="class")
     time: str | None = Field(None, description="Default: now.")
-    days: float | None = Field(None, description="The exposure. Default: since the last count.")
+    days: float | None = Field(None, description="The exposure. Default: since the last check.")
+    on_card: bool = Field(False, description="The count is of all on the card, not only new ones.")
+
+
+class TallyChange(Tally):
+    """Fields that are left out stay as they are."""
+
+    trap: str = ""
+    count: int = Field(0, ge=0, lt=10**9)
 
 
 class AlertOut(BaseModel):

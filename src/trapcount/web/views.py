@@ -1,21 +1,28 @@
 """The pages."""
 
+from collections import Counter
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from trapcount.core.choices import EventKind
-from trapcount.monitor.overview import Overview
-from trapcount.monitor.photos import least_certain, photo_with, photos_of
-from trapcount.monitor.traps import all_classes, all_traps, events_of, trap_named
+from trapcount.export.pictures import charts_of
+from trapcount.export.tables import count_table, event_table
 from trapcount.pages import rendered
-from trapcount.web.api_photos import summary
+from trapcount.season.history import checks_of
+from trapcount.season.overview import Overview
+from trapcount.store.photos import least_certain, photo_with, photos_of
+from trapcount.store.taxa import all_taxa
+from trapcount.store.traps import all_traps, trap_named
+from trapcount.web.api_photos import summaries
 from trapcount.web.guard import LOOPBACK_NAMES
 from trapcount.web.qr import label_for
 from trapcount.web.service import Opened, Shared
 
 PHOTOS_PER_PAGE = 24
+LISTED = 20
+"""The latest checks, counts and events on a trap's page."""
 router = APIRouter(include_in_schema=False)
 
 
@@ -25,28 +32,33 @@ def page(name: str, status: int = 200, /, **values: object) -> HTMLResponse:
 
 @router.get("/")
 def overview(store: Opened) -> HTMLResponse:
-    return page("overview", overview=Overview.of(store))
+    return page("overview", overview=Overview.of(store), unsorted=len(photos_of(store, None)))
 
 
 @router.get("/trap")
 def trap(store: Opened, name: str, skip: Annotated[int, Query(ge=0)] = 0) -> HTMLResponse:
-    wanted, overview = trap_named(store, name), Overview.of(store)
-    [standing] = [standing for standing in overview.traps if standing.trap.key == wanted.key]
-    rows, new = photos_of(store, wanted)[::-1], dict[str | None, int]()
-    for catch in standing.catches:
-        if catch.since is not None:
-            new[catch.photo] = new.get(catch.photo, 0) + (catch.new or 0)
-    return page(
-        "trap",
-        standing=standing,
-        problem=overview.problem,
-        charts=standing.charts(store),
-        events=[(wanted.clock(time), *rest) for time, *rest in events_of(store, wanted)][::-1],
-        event_kinds=get_args(EventKind),
-        photos=[summary(store, row) for row in rows[skip : skip + PHOTOS_PER_PAGE]],
-        new=new,
-        older=skip + PHOTOS_PER_PAGE if skip + PHOTOS_PER_PAGE < len(rows) else None,
-    )
+    with store.reading():
+        wanted = trap_named(store, name)
+        overview, checks = Overview.of(store, wanted), checks_of(store, wanted)[::-1]
+        [summary], stored = overview.traps, photos_of(store, wanted.id)[::-1]
+        new = Counter[str | None]()
+        for catch in summary.catches:
+            if catch.days:
+                new[catch.photo] += catch.new or 0
+        return page(
+            "trap",
+            summary=summary,
+            problems=overview.problems,
+            charts=charts_of(store, summary),
+            unsure=[check for check in checks if check.status == "unsure"],
+            checks=checks[:LISTED],
+            counts=count_table(store, [wanted]).records()[::-1][:LISTED],
+            events=event_table(store, wanted).records()[::-1][:LISTED],
+            event_kinds=get_args(EventKind),
+            photos=summaries(store, stored[skip : skip + PHOTOS_PER_PAGE]),
+            new=new,
+            older=skip + PHOTOS_PER_PAGE if skip + PHOTOS_PER_PAGE < len(stored) else None,
+        )
 
 
 @router.get("/upload")
@@ -56,17 +68,16 @@ def upload(store: Opened, trap: str = "") -> HTMLResponse:
 
 @router.get("/review")
 def queue(store: Opened) -> HTMLResponse:
-    rows = least_certain(store, PHOTOS_PER_PAGE)
-    return page("queue", photos=[summary(store, row) for row in rows])
+    return page("queue", photos=summaries(store, least_certain(store, PHOTOS_PER_PAGE)))
 
 
 @router.get("/review/{id}")
 def review(store: Opened, id: str) -> HTMLResponse:
-    following = next((row["id"] for row in least_certain(store, 2) if row["id"] != id), None)
+    following = next((photo.id for photo in least_certain(store, 2) if photo.id != id), None)
     return page(
         "review",
-        photo=summary(store, photo_with(store, id)),
-        classes=[insect.name for insect in all_classes(store).values()],
+        photo=summaries(store, [photo_with(store, id)])[0],
+        classes=[taxon.name for taxon in all_taxa(store).values()],
         following=following,
     )
 
@@ -75,7 +86,7 @@ def review(store: Opened, id: str) -> HTMLResponse:
 def labels(store: Opened, service: Shared, request: Request) -> HTMLResponse:
     local = request.url.hostname in LOOPBACK_NAMES
     address = service.address if local else str(request.base_url).rstrip("/")
-    return page("labels", labels=[(t, label_for(address, t.name)) for t in all_traps(store)])
+    return page("labels", labels=[(t, label_for(address, t.label)) for t in all_traps(store)])
 
 
 @router.get("/docs")

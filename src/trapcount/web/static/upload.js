@@ -20,7 +20,7 @@ function tell(card, heading, note = "") {
 
 function show(card, photo) {
   if (photo.count === null) tell(card, "Not counted", `${photo.reason}. Take another photo.`);
-  else tell(card, insects(photo.count) + (photo.new === null ? "" : `, ${photo.new} new`), photo.warning);
+  else tell(card, insects(photo.count) + (photo.new === null ? "" : `, ${photo.new} new`), photo.question ? `${photo.question} Answer on the trap's page.` : photo.warning);
   Object.assign(card.querySelector("a"), { href: `/review/${photo.id}`, hidden: false });
   const picture = card.querySelector("svg");
   picture.removeAttribute("hidden");
@@ -65,8 +65,6 @@ async function send(card, fields) {
   describe(card, photo);
   document.querySelector("#unknown").hidden = true;
   card.scrollIntoView({ behavior: "smooth" });
-  // The count is shown already; which insects are new may take a moment more.
-  request("GET", `/api/photos/${photo.id}`).then((known) => show(card, known), console.warn);
 }
 
 function enqueue(card, fields) {

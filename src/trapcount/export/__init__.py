@@ -1,0 +1,1 @@
+"""Getting things out of the store: tables, the report and Camtrap DP."""

@@ -1,0 +1,1 @@
+"""Getting things into the store: folders, uploads, dates and sheets."""

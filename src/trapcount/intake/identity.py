@@ -1,0 +1,121 @@
+"""Whether a file is a photo that the store has already: in its place, moved, or copied."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trapcount.core.choices import Side
+from trapcount.core.clock import DAY, seconds_of
+from trapcount.store import photos
+from trapcount.store.database import Store
+from trapcount.store.names import key_of
+from trapcount.store.photos import StoredPhoto
+from trapcount.store.traps import Trap, add_trap, find_trap, trap_with
+
+
+class Said(NamedTuple):
+    """What a person says of photos. It goes before what their files say, and lasts."""
+
+    trap: str | None = None
+    time: datetime | None = None
+    side: Side | None = None
+    site: str | None = None
+
+
+class File(NamedTuple):
+    path: Path
+    digest: str
+    folder: str
+    """The trap that its folders name."""
+    own_time: datetime | None
+    side: Side | None
+    said: Said
+
+    @property
+    def own_seconds(self) -> int | None:
+        return seconds_of(self.own_time) if self.own_time else None
+
+
+def known_as(store: Store, file: File) -> StoredPhoto | None:
+    """The same picture counts again only where it is filed under another trap or another day."""
+    same = photos.with_content(store, file.digest)
+    if not same:
+        return None
+    place = photos.stored_path(store, file.path)
+    if here := [photo for photo in same if photo.path == place]:
+        return min(here, key=lambda photo: photo.removed)
+    gone = [photo for photo in same if not photos.path_of(store, photo).exists()]
+    if gone:
+        return min(gone, key=lambda p: (p.own_time != file.own_seconds, p.folder != file.folder))
+    trap, time = find_trap(store, file.said.trap or file.folder), file.said.time or file.own_time
+    for photo in same:
+        folder = not file.said.trap and key_of(photo.folder) == key_of(file.folder)
+        days = {own // DAY for own in (photo.time, photo.own_time) if own is not None}
+        beside = folder or (trap and trap.id == photo.trap)
+        if time is None or (beside and seconds_of(time) // DAY in days):
+            return photo
+    return None
+
+
+def trap_for(store: Store, name: str, site: str | None = None) -> Trap:
+    return find_trap(store, name, site) or add_trap(store, name, site)
+
+
+def facts_of(store: Store, file: File) -> dict[str, Any]:
+    """For a new photo, which must have a time."""
+    said, time = file.said, file.said.time or file.own_time
+    assert time
+    trap = trap_for(store, said.trap or file.folder, said.site)
+    return {
+        "id": photos.free_id(store, trap.key, trap.past(time), file.digest),
+        "digest": file.digest,
+        "path": photos.stored_path(store, file.path),
+        "folder": file.folder,
+        "own_time": file.own_seconds,
+        "trap": trap.id,
+        "time": trap.past(time),
+        "side": said.side or file.side,
+        "dated": "given" if said.time else "photo",
+        "assigned": bool(said.trap),
+        "vetted": bool(said.trap),
+    }
+
+
+def brought_up_to_date(store: Store, photo: StoredPhoto, file: File) -> StoredPhoto:
+    """Follow a file that was moved or renamed, except in what a person has corrected."""
+    place = photos.stored_path(store, file.path)
+    moved = photo.path != place and not photos.path_of(store, photo).exists()
+    if not moved and photo.path != place:  # a copy
+        return photo
+    if not moved and photo.folder and not any(file.said):
+        return photo
+    with store.writing():
+        fields: dict[str, Any] = {"path": place, "own_time": file.own_seconds}
+        if moved or not photo.folder:
+            fields["folder"] = file.folder
+        said = file.said
+        if moved and not photo.removed:
+            if key_of(file.folder) != key_of(photo.folder) and not (photo.assigned or said.trap):
+                fields |= {"trap": trap_for(store, file.folder).id, "vetted": False}
+            if file.own_time and photo.dated == "photo" and photo.own_time != file.own_seconds:
+                trap = find_trap(store, file.folder)
+                fields["time"] = trap.past(file.own_time) if trap else file.own_seconds
+            fields["side"] = file.side or photo.side
+        photo = photos.change_photo(store, photo, **fields)
+        return photo if photo.removed else correct(store, photo, said)
+
+
+def correct(store: Store, photo: StoredPhoto, said: Said) -> StoredPhoto:
+    """Put a photo on another trap, which is made if it is new, or at another time or side."""
+    with store.writing():
+        fields: dict[str, Any] = {"side": said.side} if said.side else {}
+        trap = trap_for(store, said.trap, said.site) if said.trap else None
+        if trap:
+            fields |= {"trap": trap.id, "assigned": True, "vetted": True}
+        if said.time:
+            trap = trap or (trap_with(store, photo.trap) if photo.trap else None)
+            time = trap.past(said.time) if trap else seconds_of(said.time)
+            fields |= {"time": time, "dated": "given"}
+        return photos.change_photo(store, photo, **fields)

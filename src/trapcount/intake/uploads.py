@@ -1,0 +1,77 @@
+"""Photos that arrive as bytes. The store keeps a copy of each."""
+
+import hashlib
+import os
+from datetime import datetime
+from pathlib import PurePath
+from typing import NamedTuple
+
+from trapcount.core.choices import Side
+from trapcount.core.clock import DAY, now, seconds_of
+from trapcount.core.files import replacing
+from trapcount.core.photos import Photo
+from trapcount.detect.result import Result
+from trapcount.intake.capture_time import Undated, UnknownTime, capture_time
+from trapcount.intake.identity import Said, correct, trap_for
+from trapcount.intake.recorder import Recorder
+from trapcount.store import photos
+from trapcount.store.database import Store
+from trapcount.store.photos import UPLOADS, Dating, StoredPhoto
+
+
+class Upload(NamedTuple):
+    content: bytes
+    name: str
+    trap: str
+    side: Side | None = None
+    time: datetime | None = None
+    new_card: bool = False
+    """Whether the card was changed since the trap's last photo."""
+
+
+def take(store: Store, recorder: Recorder, upload: Upload, result: Result) -> StoredPhoto:
+    """Store a counted photo; on return it is on disk. Sending it again changes nothing."""
+    digest = hashlib.sha256(upload.content).hexdigest()
+    suffix, (time, dated) = Photo(upload.content).suffix, _time(upload)
+    with store.writing():
+        trap = trap_for(store, upload.trap)
+        seconds, photo = trap.past(time), None
+        for same in photos.with_content(store, digest):
+            days = {own // DAY for own in (same.time, same.own_time) if own is not None}
+            sent_here = trap.id == same.trap or same.folder == _sent_to(trap.id)
+            if not same.removed and sent_here and (dated == "upload" or seconds // DAY in days):
+                photo = correct(store, same, Said(side=upload.side))
+        id_ = photo.id if photo else photos.free_id(store, trap.key, seconds, digest)
+        copy = store.folder / UPLOADS / f"{id_}{suffix}"
+        path = photos.stored_path(store, copy)
+        if photo is None:
+            place = {"path": path, "folder": _sent_to(trap.id), "trap": trap.id, "assigned": True}
+            times = {"time": seconds, "own_time": seconds_of(time), "dated": dated}
+            photo = recorder.add(
+                store, result, id=id_, digest=digest, side=upload.side, **place, **times
+            )
+        if not photos.path_of(store, photo).exists():
+            with replacing(copy) as draft, draft.open("wb") as stream:
+                stream.write(upload.content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            photo = photos.change_photo(store, photo, path=path)
+        photo = photos.change_photo(store, photo, new_card=photo.new_card or upload.new_card)
+    recorder.bridge(store, [trap.id])
+    return photo
+
+
+def _sent_to(trap: int) -> str:
+    """In place of a folder, so that a photo that was moved since is known when it is sent again."""
+    return f"/{trap}"
+
+
+def _time(upload: Upload) -> tuple[datetime, Dating]:
+    if upload.time:
+        return upload.time, "given"
+    try:
+        return capture_time(PurePath(upload.name), content=upload.content), "photo"
+    except Undated:
+        return now(), "upload"
+    except UnknownTime as error:
+        raise UnknownTime(f"Say when the photo was taken: {error.cause}.", "") from None

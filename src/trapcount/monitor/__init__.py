@@ -1,1 +1,0 @@
-"""Following traps through a season: the store, new catches, alerts and reports."""

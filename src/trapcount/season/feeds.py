@@ -1,0 +1,103 @@
+"""Which catches each alert rule is about."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from trapcount.core.errors import Conflict, Missing
+from trapcount.season.catches import Catch
+from trapcount.season.history import all_catches
+from trapcount.season.rules import Rule, read_rules
+from trapcount.store import names
+from trapcount.store.database import Store
+from trapcount.store.names import key_of
+from trapcount.store.sites import site_named
+from trapcount.store.taxa import UNNAMED, Taxa, all_taxa, ancestors
+from trapcount.store.traps import Trap, all_traps, trap_named
+
+TRAP_THRESHOLD = "Weekly threshold"
+Catches = Mapping[Trap, Sequence[Catch]]
+
+
+class Feed(NamedTuple):
+    rule: Rule
+    about: list[int | str]
+    """The taxa that it names, in a form that outlasts their renaming."""
+    catches: Catches
+    """For each trap, those that the rule is about."""
+
+
+class Feeds(NamedTuple):
+    catches: Catches
+    taxa: Taxa
+    unnamed: int | None
+    feeds: list[Feed]
+    """The rules of the file, and one for each trap that has a threshold of its own."""
+    problems: list[str]
+    """Why a rule is not applied."""
+
+
+def feeds_of(store: Store, only: Trap | None = None) -> Feeds:
+    """With ``only``, just what decides that trap's alerts is read."""
+    _, rules, problems = read_rules(store)
+    with store.reading():
+        traps, taxa = all_traps(store), all_taxa(store)
+        if only:
+            by_site = any(rule.scope == "site" for rule in rules)
+            traps = [t for t in traps if t.id == only.id or (by_site and t.site == only.site)]
+        catches, unnamed = all_catches(store, traps), names.id_named(store, "taxa", UNNAMED)
+        found = Feeds(catches, taxa, unnamed, [], problems)
+        for rule in rules:
+            try:
+                feed = _feed(store, rule, found)
+                if not feed.catches and not only and (rule.levels or rule.site):
+                    raise Missing(
+                        f"Nothing can feed it: no trap that it covers has counts of "
+                        f"{rule.class_ or 'pests'} or a lure for them. The classes are: "
+                        f"{', '.join(taxon.name for taxon in taxa.values()) or 'none'}."
+                    )
+                found.feeds.append(feed)
+            except (Missing, Conflict) as error:
+                problems.append(f"The rule {rule.name!r} is not applied. {error}")
+    for trap, own in catches.items():
+        if trap.threshold:
+            rule = Rule(name=TRAP_THRESHOLD, per="week", at_least=trap.threshold)
+            found.feeds.append(Feed(rule, [], {trap: with_role(own, taxa, "pest")}))
+    return found
+
+
+def with_role(catches: Sequence[Catch], taxa: Taxa, role: str) -> list[Catch]:
+    wanted = {taxon.id for taxon in taxa.values() if taxon.role == role}
+    return [catch for catch in catches if catch.taxon in wanted]
+
+
+def _feed(store: Store, rule: Rule, known: Feeds) -> Feed:
+    listed = {trap_named(store, name, rule.site).id for name in rule.traps}
+    site, taxa = rule.site and site_named(store, rule.site).id, known.taxa
+    typed = {key_of(name) for name in (rule.class_, rule.scientific_name) if name}
+    named = {id_ for name in typed if (id_ := names.id_named(store, "taxa", name))}
+    named |= {t.id for t in taxa.values() if key_of(t.scientific_name or "") in typed}
+    # Naming an insect does not take it out of a rule on the wider class, unless its role differs.
+    wanted = named | {
+        taxon.id
+        for taxon in taxa.values()
+        for above in (*ancestors(taxa, taxon.id), known.unnamed)
+        if above in named and above and taxa[above].role == taxon.role
+    }
+    fed: dict[Trap, Sequence[Catch]] = {}
+    for trap, catches in known.catches.items():
+        if (listed and trap.id not in listed) or (site and trap.site_id != site):
+            continue
+        if not rule.levels:
+            fed[trap] = catches
+        elif own := [c for c in catches if c.taxon in wanted] if typed else []:
+            fed[trap] = own
+        # What comes to a lure is taken for its species, unless that species is counted itself.
+        elif trap.lure and (
+            key_of(trap.lure) in typed or names.id_named(store, "taxa", trap.lure) in named
+        ):
+            fed[trap] = with_role(catches, taxa, "pest")
+        elif not typed and (own := with_role(catches, taxa, "pest")):
+            fed[trap] = own
+    return Feed(rule, [*sorted(named)] or [*sorted(typed)], fed)

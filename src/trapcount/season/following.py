@@ -1,0 +1,228 @@
+"""Keeping what is worked out from a trap's photos up to date.
+
+It is always what the whole history gives, so the order of arrival cannot matter. Checkpoints spare
+matching again what has not changed. Whoever changes a trap stores the result with `settle`; a
+reader that comes in between works it out for itself, and writes nothing.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import groupby
+from typing import cast
+
+import numpy as np
+
+from trapcount.core.boxes import areas, as_boxes
+from trapcount.season.views import Viewer, in_checks, outline_of
+from trapcount.store import derived, traps
+from trapcount.store.database import Store
+from trapcount.store.derived import Checkpoint, StoredInsect, StoredView
+from trapcount.store.entries import CARD_EVENTS, events_of
+from trapcount.store.photos import StoredPhoto, photos_of
+from trapcount.store.traps import Trap
+from trapcount.track.follower import Event, Follower, Placed
+from trapcount.track.insects import Census
+from trapcount.track.pattern import area
+from trapcount.track.sightings import SIGHTING, View, overlapping
+
+LATEST_KEPT, KEPT_EVERY = 3, 25
+"""Checkpoints lie before the latest checks, where most changes fall, and at intervals."""
+FULL_SHARE, FULL_COUNT = 0.35, 50
+"""A card with this much of it under boxes catches fewer insects, and hides those that it does.
+A few large moths in a close-up cover as much."""
+
+
+@dataclass
+class Followed:
+    views: dict[str, StoredView]
+    """Of all the trap's counted photos."""
+    first_card: int = 0
+    cards: dict[int, Census] = field(default_factory=dict)
+    """Those that were worked out again, from ``first_card`` on."""
+    matched: set[str] = field(default_factory=set)
+    """The photos that were matched again."""
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)
+
+
+def followed(store: Store, trap: Trap) -> Followed:
+    """Up to date with everything stored."""
+    with store.reading():
+        stale = traps.marks(store, trap.id)[0]
+        return _follow(store, trap) if stale else Followed(derived.views_of(store, trap.id))
+
+
+def census_of(store: Store, photo: StoredPhoto) -> tuple[Census, int]:
+    """The insects of a photo's card, and the photo's index among its photos."""
+    with store.reading():
+        if photo.trap is None or photo.status != "ok":
+            rows = Viewer(store).view(photo).sightings
+            return Census([Placed(photo.id, 0, 0, None, "main", None, None, rows)]), 0
+        known = followed(store, traps.trap_with(store, photo.trap))
+        card = known.views[photo.id].card
+        census = known.cards.get(card) or Census(
+            _stored_card(store, photo.trap, card, known.views, photos_of(store, photo.trap))
+        )
+    return census, [one.id for one in census.photos].index(photo.id)
+
+
+def settle(store: Store, everything: bool = False) -> None:
+    """Store what follows from this connection's changes; or from ``everything`` left undone.
+
+    The store is not locked while photos are matched, so that new ones can come in.
+    """
+    touched, store.touched = store.touched, set()
+    for trap in traps.stale_traps(store) if touched or everything else ():
+        if not everything and trap.id not in touched:
+            continue
+        with store.reading():
+            if not (mark := traps.marks(store, trap.id)[0]):
+                continue
+            result = _follow(store, traps.trap_with(store, trap.id))
+        with store.writing():
+            if traps.marks(store, trap.id)[0] == mark:  # else whoever changed it settles it
+                _save(store, trap.id, result)
+
+
+def _follow(store: Store, trap: Trap) -> Followed:
+    photos = {p.id: p for p in photos_of(store, trap.id) if p.status == "ok"}
+    checks = in_checks(photos.values())
+    events = _events_before(store, trap, checks)
+    digests = list(_digests(trap, checks, events))
+    stored = derived.checkpoint_digests(store, trap.id)
+    valid = [k for k, digest in stored.items() if digests[k : k + 1] == [digest]]
+    start = max(valid, default=0)
+    follower = Follower(trap.kind == "emptied")
+    if valid:
+        follower = Follower.restored(derived.checkpoint(store, trap.id, start))
+    old = derived.views_of(store, trap.id)
+    earlier = [photo for check in checks[:start] for photo in check]
+    result = Followed({photo.id: old[photo.id] for photo in earlier}, follower.card)
+    result.kept = [k for k in range(len(checks)) if _is_kept(k, len(checks))]
+    placed = _stored_card(store, trap.id, follower.card, old, earlier)
+    viewer = Viewer(store)
+
+    @cache
+    def views(index: int) -> list[View]:
+        return [viewer.view(photo) for check in checks[index : index + 1] for photo in check]
+
+    for index in range(start, len(checks)):
+        if _is_kept(index, len(checks)):
+            result.checkpoints.append(Checkpoint(index, digests[index], follower.saved()))
+        own = follower.follow(views(index), events[index], partial(views, index + 1))
+        order = [photo.id for photo in checks[index]]
+        placed += sorted(own, key=lambda one: (one.card, order.index(one.id)))
+        result.matched |= set(order)
+    times = {photo.id: check[0].time for check in checks for photo in check}
+    for card, on_card in groupby(placed, lambda one: one.card):
+        census = result.cards[card] = Census(list(on_card))
+        for index, (one, totals) in enumerate(zip(census.photos, census.totals(), strict=True)):
+            rows = [[taxon, *numbers] for taxon, numbers in totals.items()]
+            if one.id in result.matched or rows != old[one.id].totals:
+                full = _is_full(census, index, photos[one.id])
+                head = one.id, trap.id, times[one.id], card, one.side, one.label, one.role
+                result.views[one.id] = StoredView(
+                    *head, one.since, one.question, one.inferred, full, rows
+                )
+    return result
+
+
+def _is_kept(index: int, checks: int) -> bool:
+    return index > 0 and (index >= checks - LATEST_KEPT or index % KEPT_EVERY == 0)
+
+
+def _events_before(
+    store: Store, trap: Trap, checks: Sequence[Sequence[StoredPhoto]]
+) -> list[list[Event]]:
+    """For each check, those since the one before. A photo at an event's time comes before it."""
+    times, events = [check[0].time for check in checks], list[list[Event]]()
+    events += [[] for _ in range(len(checks) + 1)]
+    for event in events_of(store, trap):
+        if event.kind in CARD_EVENTS:
+            events[bisect_right(times, event.time)].append(cast(Event, (event.time, event.kind)))
+    return events
+
+
+def _digests(
+    trap: Trap, checks: Sequence[Sequence[StoredPhoto]], events: Sequence[Sequence[Event]]
+) -> Iterator[str]:
+    """For each check, of the history up to and with it: the follower looks one check ahead."""
+    running = hashlib.sha256(trap.kind.encode())
+    for check, before in zip(checks, events, strict=False):
+        running.update(repr(([(p.number, p.revision) for p in check], before)).encode())
+        yield running.hexdigest()
+
+
+def _stored_card(
+    store: Store, trap: int, card: int, views: dict[str, StoredView], photos: Sequence[StoredPhoto]
+) -> list[Placed]:
+    packed = derived.sightings_on(store, trap, card)
+    own = (views[photo.id] for photo in photos if photo.id in packed)
+    return [
+        Placed(
+            *(v.photo, card, v.side, v.label, v.role, v.since, v.question),
+            np.frombuffer(packed[v.photo], SIGHTING),
+            v.inferred,
+        )
+        for v in own
+    ]
+
+
+def _is_full(census: Census, index: int, photo: StoredPhoto) -> bool:
+    part = census.part(index)
+    shown = census.rows["box"][part][census.shown[part]]
+    crowded = len(shown) >= FULL_COUNT and census.photos[index].role == "main"
+    return bool(crowded and areas(shown).sum() > FULL_SHARE * area(outline_of(photo)))
+
+
+def _save(store: Store, trap: int, result: Followed) -> None:
+    old = derived.views_of(store, trap)
+    derived.put_views(
+        store,
+        [view for id_, view in result.views.items() if view != old.get(id_)],
+        {
+            photo.id: photo.sightings.tobytes()
+            for census in result.cards.values()
+            for photo in census.photos
+            if photo.id in result.matched
+        },
+        [view for id_, view in old.items() if id_ not in result.views],
+    )
+    _save_insects(store, trap, result)
+    derived.put_checkpoints(store, trap, result.checkpoints, result.kept)
+    derived.mark_followed(store, trap)
+
+
+def _save_insects(store: Store, trap: int, result: Followed) -> None:
+    old = derived.insects_from(store, trap, result.first_card)
+    heirs, insects = _heirs(old, result), []
+    for card, census in result.cards.items():
+        for one in census.insects():
+            before, time = heirs.pop(one.track, None), result.views[one.photo].check_time
+            head = before.id if before else None, trap, card, one.track, one.state, one.taxon
+            insects.append(StoredInsect(*head, one.named, one.new, time, one.photo, *one.box))
+    ids, unchanged = {insect.id for insect in insects}, set(old)
+    changed = [insect for insect in insects if insect not in unchanged]
+    derived.put_insects(store, changed, [insect.id for insect in old if insect.id not in ids])
+
+
+def _heirs(old: Sequence[StoredInsect], result: Followed) -> dict[int, StoredInsect]:
+    """By track, the stored insect whose box it runs through, and whose id it therefore keeps."""
+    rows = {p.id: p.sightings for census in result.cards.values() for p in census.photos}
+    by_photo: dict[str, list[StoredInsect]] = {}
+    for insect in old:
+        by_photo.setdefault(insect.photo, []).append(insect)
+    heirs: dict[int, StoredInsect] = {}
+    for photo, own in by_photo.items():
+        if photo in result.matched:
+            theirs, boxes = overlapping(as_boxes([one.box for one in own]), rows[photo]["box"])
+            pairs = zip(rows[photo]["track"][boxes].tolist(), theirs.tolist(), strict=True)
+            heirs = {track: own[index] for track, index in pairs} | heirs
+        elif photo in rows:
+            heirs |= {insect.track: insect for insect in own}
+    return heirs

@@ -1,0 +1,167 @@
+"""A trap's catches, and its checks with their questions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from trapcount.core.choices import Answer, Question
+from trapcount.core.clock import DAY
+from trapcount.core.errors import Missing, StoreError
+from trapcount.season.catches import Catch, Status, in_photos
+from trapcount.season.counts import with_counts
+from trapcount.store import entries, names, photos, traps
+from trapcount.store.database import Store
+from trapcount.store.taxa import UNNAMED, Taxa, all_taxa
+from trapcount.store.traps import Trap
+
+REMEMBERED_TRAPS = 1000
+ANSWERS: tuple[Answer, ...] = get_args(Answer)
+QUESTIONS: dict[Question, tuple[str, tuple[Answer, ...]]] = {
+    "start": ("When was this card put out? Until that is known, it gives no rate.", ()),
+    "gap": ("The last check was long ago. When was this card put out?", ("same-card", "new-card")),
+    "undated": (
+        "These photos have no dates. Date each, or say that they are of one check.",
+        ANSWERS[:2],
+    ),
+    "model": ("Another model counted the photo before, which is gone, so this is a baseline.", ()),
+    "sparse": ("There are too few insects to tell: is this the same card as before?", ANSWERS[:2]),
+    "part": ("Is this a close-up of a part of the card, the whole of it, or a new card?", ANSWERS),
+    "side": ("Is this the card's other side, a close-up, the same side, or a new card?", ANSWERS),
+    "many": (
+        "This check shows more than two sides. Is this photo a close-up, or another trap's?",
+        ANSWERS[2:],
+    ),
+    "stray": ("The next photo shows the earlier card again. What does this one show?", ANSWERS[2:]),
+}
+STATUS_ORDER: tuple[Status, ...] = ("unsure", "full", "ok", "baseline", "unusable", "failed")
+"""What several photos and counts together are called: the first of these that any has."""
+
+
+class Check(NamedTuple):
+    """One look at one trap."""
+
+    id: str
+    """That of the photo or count in question, or else of its first."""
+    trap: Trap
+    time: datetime
+    status: Status
+    new: int | None
+    days: float | None
+    card: int | None
+    photos: list[str]
+    counts: list[int]
+    question: str
+    answers: tuple[Answer, ...]
+    """Those that fit the question. A baseline also takes the date when its card was put out."""
+    answer: Answer | None
+    warning: str
+
+
+@lru_cache(REMEMBERED_TRAPS)
+def _memory(_store: Path, _trap: int) -> list[Any]:
+    return [(None, ())]
+
+
+def catches_of(store: Store, trap: Trap, taxa: Taxa | None = None) -> Sequence[Catch]:
+    """In order of time, and up to date with everything stored."""
+    with store.reading():
+        taxa, memory = taxa or all_taxa(store), _memory(store.folder, trap.id)
+        state = traps.marks(store, trap.id)[1], [(t.id, t.parent) for t in taxa.values()]
+        known, catches = memory[0]
+        if known != state or not state[0]:
+            events = entries.events_of(store, trap)
+            changes = [e.time for e in events if e.kind in ("card-changed", "insects-removed")]
+            counts, unnamed = entries.counts_of(store, trap), names.id_named(store, "taxa", UNNAMED)
+            catches = with_counts(list(in_photos(store, trap)), counts, changes, taxa, unnamed)
+            memory[0] = state, catches
+    return catches
+
+
+def all_catches(store: Store, only: Sequence[Trap] | None = None) -> dict[Trap, Sequence[Catch]]:
+    with store.reading():
+        taxa = all_taxa(store)
+        wanted = traps.all_traps(store) if only is None else only
+        return {trap: catches_of(store, trap, taxa) for trap in wanted}
+
+
+def checks_of(store: Store, trap: Trap) -> list[Check]:
+    with store.reading():
+        catches = catches_of(store, trap)
+        stored = {photo.id: photo for photo in photos.photos_of(store, trap.id)}
+    by_check: dict[int, list[Catch]] = {}
+    for catch in catches:
+        by_check.setdefault(catch.check, []).append(catch)
+    checks = []
+    for time, own in sorted(by_check.items()):
+        status = next(s for s in STATUS_ORDER if any(catch.status == s for catch in own))
+        asked = min(own, key=lambda c: (not c.question, c.question in ("start", "gap")))
+        question, answers = QUESTIONS[asked.question] if asked.question else ("", ())
+        seen = [stored[id_] for id_ in dict.fromkeys(c.photo for c in own if c.photo)]
+        notes = dict.fromkeys(note for photo in seen if (note := photo.reason or photo.warning))
+        rated = [catch for catch in own if catch.days]
+        counted = [catch.new for catch in rated or own if catch.new is not None]
+        checks.append(
+            Check(
+                asked.photo or str(asked.count),
+                trap,
+                trap.clock(time),
+                status,
+                sum(counted) if counted else None,
+                max((catch.days or 0 for catch in rated), default=None),
+                asked.card,
+                [photo.id for photo in seen],
+                [catch.count for catch in own if catch.count],
+                question,
+                answers if asked.photo else (),
+                next((photo.answer for photo in seen if photo.answer), None),
+                "; ".join(notes),
+            )
+        )
+    return checks
+
+
+def answer_check(
+    store: Store, id_: str, answer: Answer | None = None, since: datetime | None = None
+) -> Trap:
+    """Say what a check's photo shows, or ``since`` when its card was out.
+
+    With neither, the check's answers are taken back. Returns its trap.
+    """
+    with store.writing():
+        if id_.isdecimal() and len(id_) < photos.ID_LENGTH:
+            count = entries.count_with(store, int(id_))
+            trap = traps.trap_with(store, count.trap)
+            if answer or not since:
+                raise StoreError("A count by eye only needs the date when its card was put out.")
+            days = _before(trap, since, count.time) / DAY
+            check = next(c for c in checks_of(store, trap) if count.id in c.counts)
+            for own in check.counts:
+                entries.change_count(store, own, days=entries.count_with(store, own).days or days)
+            return trap
+        photo = photos.photo_with(store, id_)
+        if photo.trap is None:
+            raise Missing(f"The photo {id_} is unsorted: give it a trap first.")
+        trap = traps.trap_with(store, photo.trap)
+        if answer not in (None, *ANSWERS):
+            raise StoreError(f"An answer is one of: {', '.join(ANSWERS)}.")
+        if since:
+            _before(trap, since, photo.time)
+            entries.log_event(store, trap, "card-changed", since)
+        if answer:
+            photos.change_photo(store, photo, answer=answer)
+        elif not since:
+            for other in next(c for c in checks_of(store, trap) if id_ in c.photos).photos:
+                photos.change_photo(store, photos.photo_with(store, other), answer=None)
+    return trap
+
+
+def _before(trap: Trap, since: datetime, time: int) -> int:
+    if trap.seconds(since) >= time:
+        raise StoreError(
+            f"The card must have been put out before {trap.clock(time):%Y-%m-%d %H:%M}."
+        )
+    return time - trap.seconds(since)

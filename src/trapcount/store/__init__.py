@@ -1,0 +1,1 @@
+"""The store: all SQL and migrations. Typed records come out, never rows."""

@@ -1,0 +1,155 @@
+"""What models saw in the photos, and what people ruled. The two are kept apart."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from trapcount.core.boxes import Detections
+from trapcount.core.clock import now, seconds_of
+from trapcount.core.errors import Missing
+from trapcount.store import names
+from trapcount.store.database import Store
+from trapcount.store.photos import StoredPhoto, photo_with
+from trapcount.store.traps import touch
+
+DOUBT_WIDTH = 0.1
+"""Boxes that score about this near the threshold are as often wrong as right."""
+DOUBT_PRIOR = 5
+"""Insects added below the line, so that one doubtful box on a bare card does not lead the queue."""
+COLUMNS = 6
+
+
+class StoredModel(NamedTuple):
+    id: str
+    name: str
+    min_score: float
+    count_error: float | None
+
+
+class Seen(NamedTuple):
+    """What one model saw in one photo."""
+
+    model: str
+    found: Detections
+    classes: list[str]
+
+
+class StoredRuling(NamedTuple):
+    id: int
+    round: int
+    box: list[float]
+    verdict: int
+    taxon: int | None
+    moved_to: list[float] | None
+
+
+class NewRuling(NamedTuple):
+    photo: str
+    box: Sequence[float]
+    verdict: int
+    taxon: int | None = None
+    moved_to: Sequence[float] | None = None
+
+
+def all_models(store: Store) -> dict[str, StoredModel]:
+    return {row[0]: StoredModel(*row) for row in store.run("SELECT * FROM models")}
+
+
+def put_model(store: Store, model: StoredModel) -> None:
+    store.put("models", model._asdict(), keep=True)
+
+
+def detections_in(store: Store, photo: str) -> list[Seen]:
+    seen = []
+    query = "SELECT model, classes, boxes FROM detections WHERE photo = ? ORDER BY model"
+    for model, classes, packed in store.run(query, photo):
+        rows = np.frombuffer(packed, "<f4").reshape(-1, COLUMNS)
+        seen.append(Seen(model, Detections.of(rows[:, :4], *rows[:, 4:].T), json.loads(classes)))
+    return seen
+
+
+def counted_by(store: Store, trap: int) -> dict[str, dict[str, list[str]]]:
+    """For each photo of a trap: the models that have seen it, and their classes."""
+    models: dict[str, dict[str, list[str]]] = {}
+    lists: dict[str, list[str]] = {}
+    for photo, model, classes in store.run(
+        "SELECT photo, d.model, classes FROM detections AS d JOIN photos ON photo = id "
+        "WHERE trap = ?",
+        trap,
+    ):
+        lists[classes] = lists.get(classes) or json.loads(classes)
+        models.setdefault(photo, {})[model] = lists[classes]
+    return models
+
+
+def put_detections(
+    store: Store, photo: StoredPhoto, model: StoredModel, found: Detections, classes: Sequence[str]
+) -> None:
+    """Those of the photo's own model replace all others; another model's are kept beside them."""
+    for name in classes:
+        names.id_or_new(store, "taxa", name)
+    if model.id == photo.model:
+        store.run("DELETE FROM detections WHERE photo = ?", photo.id)
+        insects = int((found.scores >= np.float32(model.min_score)).sum())
+        near = np.exp(-(((found.scores.astype(float) - model.min_score) / DOUBT_WIDTH) ** 2)).sum()
+        doubt = round(float(near) / (insects + DOUBT_PRIOR), 4)
+        counted = insects if photo.status == "ok" else None
+        store.update("photos", photo.id, {"found": counted, "doubt": doubt})
+    packed = np.column_stack([found.boxes, found.scores, found.classes]).astype("<f4").tobytes()
+    row = {"photo": photo.id, "model": model.id, "classes": json.dumps(classes), "boxes": packed}
+    store.put("detections", row)
+    _revise(store, photo)
+
+
+def rulings_on(store: Store, photo: str) -> list[list[StoredRuling]]:
+    """Round by round, the oldest first."""
+    rows = store.run(
+        "SELECT id, round, box, verdict, taxon, moved_to FROM rulings WHERE photo = ? ORDER BY id",
+        photo,
+    )
+    rulings = (
+        StoredRuling(id_, round_, json.loads(box), verdict, taxon, moved and json.loads(moved))
+        for id_, round_, box, verdict, taxon, moved in rows
+    )
+    return [list(own) for _, own in groupby(rulings, lambda ruling: ruling.round)]
+
+
+def add_rulings(store: Store, rulings: Sequence[NewRuling]) -> int:
+    """Store them as one round, and return its number."""
+    with store.writing():
+        used = store.run("SELECT seq FROM sqlite_sequence WHERE name = 'rulings'")
+        round_, time = used[0][0] + 1 if used else 1, seconds_of(now())
+        store.run_each(
+            "INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (photo, round_, time, json.dumps(box), verdict, taxon, moved and json.dumps(moved))
+                for photo, box, verdict, taxon, moved in rulings
+            ),
+        )
+        for photo in {ruling.photo for ruling in rulings}:
+            _revise(store, photo_with(store, photo))
+    return round_
+
+
+def remove_round(store: Store, round_: int) -> None:
+    with store.writing():
+        rows = store.run("DELETE FROM rulings WHERE round = ? RETURNING photo", round_)
+        if not rows:
+            raise Missing(f"No rulings of round {round_}.")
+        for (photo,) in set(rows):
+            _revise(store, photo_with(store, photo))
+
+
+def remove_rulings(store: Store, photo: StoredPhoto) -> None:
+    store.run("DELETE FROM rulings WHERE photo = ?", photo.id)
+    _revise(store, photo)
+
+
+def _revise(store: Store, photo: StoredPhoto) -> None:
+    store.run("UPDATE photos SET revision = revision + 1 WHERE id = ?", photo.id)
+    touch(store, photo.trap)

@@ -1,0 +1,132 @@
+"""Counts by eye, and the figures that everything shows."""
+
+from datetime import datetime, timedelta
+
+import pytest
+from made_up import at, checks, count, event, found, insects, photo, weeks
+
+from trapcount.core.clock import now
+from trapcount.core.errors import StoreError
+from trapcount.intake.imports import import_counts
+from trapcount.season.alerts import fire
+from trapcount.season.overview import Overview
+from trapcount.store.taxa import set_taxon
+from trapcount.store.traps import set_trap
+
+
+def shown(store):
+    """The trap's figure, and the messages of its threshold alerts."""
+    [summary] = Overview.of(store).traps
+    return str(summary.pests), [a.message for a in summary.alerts if "threshold" in a.message]
+
+
+@pytest.mark.parametrize("minutes", [-200, -1, 0, 1, 200])
+def test_a_card_change_at_a_count_starts_the_next_exposure(store, minutes):
+    count(store, at(0), 20)
+    event(store, at(7, minutes))
+    count(store, at(7), 25)
+    assert shown(store)[0] == "25 a week"
+    count(store, at(14), 30, on_card=True)
+    assert weeks(store) == [20, 25, 30]
+
+
+@pytest.mark.parametrize("days", [None, 7])
+def test_a_weekly_checker_sees_their_own_numbers(store, days):
+    for day, hours, number in ((0, 0, 100), (7, 6, 100), (15, -2, 300), (21, 0, 35)):
+        count(store, at(day, 60 * hours), number, days=days)
+    assert weeks(store) == [100, 100, 300, 35]
+
+
+def test_a_count_after_weekly_photos_leaves_them_alone(store):
+    event(store, at(-7))
+    for week, number in enumerate((11, 49, 38, 74)):
+        photo(store, at(7 * week), insects(week, number))
+    count(store, at(28), 12)
+    assert weeks(store) == [11, 49, 38, 74, 12]
+
+
+def test_a_count_between_two_photos_of_a_card_is_not_counted_again(store):
+    photo(store, at(0), insects(1, 20))
+    count(store, at(7), 12)
+    photo(store, at(14), insects(1, 50))
+    assert weeks(store) == [None, 12, 18]
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [({"whitefly": 20}, [10, 20]), ({"whitefly": 45}, [0, 45]), ({"insect": 33}, [33]), ({"whitefly": 20, "insect": 33}, [13, 20])],
+)  # fmt: skip
+def test_a_count_beside_a_photo_says_what_its_insects_are(store, typed, expected):
+    for week in range(2):
+        photo(store, at(7 * week), insects(week, 30))
+    for taxon, number in typed.items():
+        count(store, at(7, 180), number, taxon)
+    assert (weeks(store)[1:], found(store)[1]) == (expected, sum(expected))
+
+
+def test_two_counts_in_a_week_give_one_figure(store):
+    set_trap(store, "t", threshold=20)
+    count(store, at(0), 30, days=7)
+    count(store, at(3), 90)
+    assert shown(store) == (
+        "120 in 10 days",
+        ["120 pests in 10 days; the threshold is 20 per week"],
+    )
+    assert (weeks(store), weeks(store, "figure")) == ([120], ["120 in 10 days"])
+
+
+def test_a_short_exposure_is_never_scaled_up_and_a_long_one_is_shared_out(store):
+    set_trap(store, "t", threshold=50)
+    count(store, at(0), 40, days=2)
+    assert shown(store) == ("40 in 2 days", [])
+    count(store, at(14), 90)
+    assert (shown(store), weeks(store)) == (("45 a week", []), [40, 45, 45])
+
+
+def test_a_daily_camera_is_judged_on_its_last_seven_days(store):
+    for day in range(10):
+        count(store, at(day), 3, days=1)
+    assert (shown(store)[0], weeks(store)) == ("21 a week", [21, 9])
+
+
+@pytest.mark.parametrize("first", [0, 4])
+def test_thrips_stand_until_recounted_and_by_catch_stays_out(store, first):
+    set_trap(store, "t", threshold=50)
+    set_taxon(store, "gnat", role="neither")
+    count(store, at(first), 70, "thrips", days=7)
+    count(store, at(first + 5), 2, "whitefly")
+    count(store, at(first + 5), 500, "gnat")
+    assert shown(store) == ("72 a week", ["72 pests per week; the threshold is 50"])
+    count(store, at(first + 7), 6, "thrips")
+    assert shown(store) == ("8 a week", [])
+
+
+def test_the_future_is_refused(store):
+    for enter in (lambda time: count(store, time, 5), lambda time: event(store, time)):
+        with pytest.raises(StoreError, match="in the future"):
+            enter(datetime.now() + timedelta(1))
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Auckland", "America/Los_Angeles"])
+def test_a_time_zone_given_later_changes_nothing(store, zone):
+    event(store, datetime.now() - timedelta(7))
+    event(store, datetime.now() - timedelta(minutes=5))
+    count(store, now(), 25)
+    set_trap(store, "t", timezone=zone)
+    assert (shown(store)[0], checks(store)[0].new) == ("25 a week", 25)
+
+
+def test_old_alerts_never_fire(store, tmp_path):
+    rules = store.folder / "rules.toml"
+    rules.write_text(rules.read_text() + '[[rule]]\nname = "Many"\nper = "week"\nat_least = 5\n')
+    set_trap(store, "t")
+    rows = (f"t,{at(-7 * week):%Y-%m-%d},50" for week in range(150))
+    (tmp_path / "c.csv").write_text("\n".join(["trap,date,count", *rows]))
+    import_counts(store, tmp_path / "c.csv")
+    assert fire(store, print) == ([], [])
+    count(store, now(), 9, days=7)
+    assert [alert.message for alert in fire(store, print).new] == [
+        "9 pests per week; the threshold is 5"
+    ]
+    rules.write_text(rules.read_text().replace("Many", "Too many"))
+    assert fire(store, print) == ([], [])
