@@ -2,112 +2,148 @@
 
     python benchmarks/seasons.py LABELLED_CARDS
 
-Labelled insects are painted out and revealed day by day, under a moving camera and changing light.
-Each trap gets three cards in turn, with no event logged for the swaps.
+Labelled insects are painted out and revealed check by check, under a moving camera and changing
+light. Each trap gets three cards in turn. Nothing is logged but the day that the first card of
+each season was put out, no side is given, and no question is answered.
 """
 
 import itertools
 import tempfile
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import typer
 from PIL import Image
-from trapcount.monitor.align import align
-from trapcount.monitor.catches import all_catches
-from trapcount.monitor.ingest import Ingester
-from trapcount.monitor.store import Store
-from trapcount.monitor.surface import Shot
 
-from trapcount import Counter
+from trapcount import Counter, Season
 from trapcount.core.photos import Photo
 from trapcount.labels.read import read_labels
+from trapcount.track.align import align
+from trapcount.track.sightings import View, detected
 
-CARDS_PER_TRAP, DAYS_PER_CARD = 3, 5
+CARDS_PER_TRAP, CHECKS_PER_CARD, SPARSE_INSECTS = 3, 5, 8
+WEEK, WINTER = timedelta(7), timedelta(200)
 
 
-def days_of(card, rng):
-    """The card's photos, with its insects arriving on random days."""
+class Habit(NamedTuple):
+    """What a trap's scout does beside one photo a check."""
+
+    retakes: bool = False
+    close_ups: bool = False
+    both_sides: bool = False
+    sparse: bool = False
+    """The second card catches only a few insects."""
+    winter: bool = False
+    """The third card is next year's."""
+
+
+HABITS = {
+    "plain": Habit(),
+    "retakes": Habit(retakes=True),
+    "close-ups": Habit(close_ups=True),
+    "both sides": Habit(both_sides=True),
+    "a sparse card": Habit(sparse=True),
+    "a winter": Habit(winter=True),
+    "all of these": Habit(True, True, True, True, True),
+}
+
+
+def states_of(card, arrivals):
+    """The card at each check, with the insects that have arrived by then.
+
+    A sparse card, most of whose insects never arrive, has none of a full card's debris either.
+    """
     pixels = Photo(card.path).decoded()
     ground = cv2.resize(cv2.medianBlur(pixels[::4, ::4].copy(), 41), card.size)
-    arrivals = rng.integers(DAYS_PER_CARD, size=len(card.labels))
-    for day in range(DAYS_PER_CARD):
-        hidden = np.zeros(pixels.shape[:2], np.float32)
-        for value, chosen, grow in ((1, arrivals > day, 5), (0, arrivals <= day, 0)):
+    for check in range(CHECKS_PER_CARD):
+        hidden = np.full(pixels.shape[:2], (arrivals == CHECKS_PER_CARD).any(), np.float32)
+        for value, chosen, grow in ((1, arrivals > check, 5), (0, arrivals <= check, 0)):
             for box in card.labels.boxes[chosen].astype(int):
-                cv2.rectangle(
-                    hidden, (box[:2] - grow).tolist(), (box[2:] + grow).tolist(), value, -1
-                )
+                corners = (box[:2] - grow).tolist(), (box[2:] + grow).tolist()
+                cv2.rectangle(hidden, *corners, value, -1)
         hidden = cv2.blur(hidden, (7, 7))
-        shown = cv2.blendLinear(pixels, ground, 1 - hidden, hidden)
-        camera = cv2.getRotationMatrix2D(
-            np.divide(card.size, 2), rng.uniform(-3, 3), rng.uniform(0.94, 1)
-        )
-        camera[:, 2] += rng.uniform(-20, 20, 2)
-        moved = cv2.warpAffine(
-            shown, camera, card.size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-        )
-        yield cv2.transform(moved, np.diag(rng.uniform(0.7, 1.1) * rng.uniform(0.95, 1.05, 3)))
+        yield cv2.blendLinear(pixels, ground, 1 - hidden, hidden)
+
+
+def photographed(pixels, rng, middle=None):
+    """The whole card, or a close-up around ``middle``."""
+    size = pixels.shape[1::-1]
+    zoom = rng.uniform(0.94, 1) if middle is None else rng.uniform(2, 3.5)
+    middle = np.divide(size, 2) if middle is None else middle
+    camera = cv2.getRotationMatrix2D(middle.tolist(), rng.uniform(-3, 3), zoom)
+    camera[:, 2] += np.divide(size, 2) - middle + rng.uniform(-20, 20, 2)
+    moved = cv2.warpAffine(pixels, camera, size, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.transform(moved, np.diag(rng.uniform(0.7, 1.1) * rng.uniform(0.95, 1.05, 3)))
+
+
+def photograph_season(cards, habit, folder, rng):
+    """Write the photos. Returns the insects caught, and when each season's first card went out."""
+    time, caught, starts = datetime(2024, 4, 1, 9), 0, []
+    for number in range(CARDS_PER_TRAP):
+        if number == 0 or (number == 2 and habit.winter):
+            starts.append(time := time + WINTER)
+        sides = [next(cards) for _ in range(1 + habit.both_sides)]
+        arrivals = [rng.integers(CHECKS_PER_CARD, size=len(side.labels)) for side in sides]
+        for own in arrivals if number == 1 and habit.sparse else ():
+            own[rng.permutation(len(own))[SPARSE_INSECTS:]] = CHECKS_PER_CARD
+        caught += sum((own < CHECKS_PER_CARD).sum() for own in arrivals)
+        for states in zip(*map(states_of, sides, arrivals), strict=True):
+            time += WEEK
+            taken = [photographed(state, rng) for state in states]
+            if habit.retakes and rng.random() < 0.5:
+                taken.append(photographed(states[0], rng))
+            if habit.close_ups and rng.random() < 0.5:
+                middle = np.median(sides[0].labels.boxes[:, :2], axis=0) + rng.uniform(-150, 150, 2)
+                taken.append(photographed(states[0], rng, middle))
+            for minute, pixels in enumerate(taken):
+                name = f"{time + timedelta(minutes=minute):%Y%m%d_%H%M}.jpg"
+                Image.fromarray(pixels).save(folder / name, quality=92)
+    return caught, starts
 
 
 def confusions(cards) -> tuple[int, int]:
     """How many ordered pairs of different cards are taken for one card, and of how many."""
-    counter = Counter(min_score=0.15)
-    threshold = counter.model.settings.min_score
-    patterns = [
-        Shot(
-            "",
-            0,
-            None,
-            result.detections,
-            result.classes,
-            threshold,
-            result.regions[0].astype(float),
-        ).pattern
-        for result in counter.count_each([card.path for card in cards])
-    ]
-    same = [
-        align(first, second) is not None for first, second in itertools.permutations(patterns, 2)
-    ]
+    counter, patterns = Counter(min_score=0.15), []
+    for result in counter.count_each([card.path for card in cards]):
+        found, threshold = result.detections, counter.model.settings.min_score
+        rows = detected(found.boxes, found.scores, found.classes, threshold)
+        patterns.append(View("", 0, rows, result.regions[0].astype(float), True).pattern)
+    same = [align(*pair) is not None for pair in itertools.permutations(patterns, 2)]
     return sum(same), len(same)
 
 
-def main(data: Path, traps: int = 10, seed: int = 0) -> None:
+def main(data: Path, traps: int = len(HABITS), seed: int = 0, keep: Path | None = None) -> None:
     dataset, rng = read_labels(data), np.random.default_rng(seed)
     cards = list(dataset.part("valid") or dataset.photos)
     rng.shuffle(cards)
-    rows = []
-    for trap in range(min(traps, len(cards) // CARDS_PER_TRAP)):
-        own = cards[trap * CARDS_PER_TRAP :][:CARDS_PER_TRAP]
-        with tempfile.TemporaryDirectory() as name, Store(Path(name, "store")) as store:
-            for day, pixels in enumerate(p for card in own for p in days_of(card, rng)):
-                Image.fromarray(pixels).save(
-                    Path(name, f"{datetime(2026, 6, day + 1):%Y%m%d}.jpg"), quality=92
-                )
-            list(Ingester(store, trap="trap").ingest([name]))
-            [catches] = all_catches(store).values()
-        counts = np.array([catch.on_card for catch in catches if catch.on_card is not None])
-        differences = np.maximum(0, np.diff(counts, prepend=0)).sum()
-        found, swaps = sum(catch.new or 0 for catch in catches), catches[-1].card
-        rows.append(
-            (sum(len(card.labels) for card in own), found, counts.sum(), differences, swaps)
-        )
-    truth, *methods, seen = np.array(rows).T
-    print(
-        f"{len(rows)} traps, {truth.sum()} insects; "
-        f"{CARDS_PER_TRAP} cards recognised in {(seen == CARDS_PER_TRAP).sum()}.\n"
-    )
-    print("| Method | Total | Error of the total | Mean error per trap |\n|---|---|---|---|")
-    for name, totals in zip(
-        ("trapcount", "Summing the photos", "Differencing the counts"), methods, strict=True
+    supply, totals = itertools.cycle(cards), np.zeros(3, int)
+    print("| Trap with | Insects | Found | Error | Cards | Unsure checks |\n" + "|---" * 6 + "|")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Season((keep or Path(scratch)) / "store") as season,
     ):
-        print(
-            f"| {name} | {totals.sum()} | {totals.sum() / truth.sum() - 1:+.0%} "
-            f"| {np.abs(totals / truth - 1).mean():.0%} |"
-        )
-    print("\nPairs of different cards taken for one: {} of {}.".format(*confusions(cards)))
+        for number, name in enumerate(itertools.islice(itertools.cycle(HABITS), traps)):
+            (folder := Path(scratch, trap := f"trap {number}")).mkdir()
+            truth, starts = photograph_season(supply, HABITS[name], folder, rng)
+            season.ingest(folder)
+            for start in starts:
+                season.log_event("card-changed", trap=trap, time=start)
+            catches, checks = season.catches(trap), season.checks(trap)
+            found = sum(catch.new for catch in catches if catch.days)
+            totals += truth, found, sum(catch.on_card or 0 for catch in catches)
+            unsure = sum(check.status == "unsure" for check in checks)
+            print(
+                f"| {name} | {truth} | {found} | {found / truth - 1:+.1%} "
+                f"| {checks[-1].card} | {unsure} of {len(checks)} |",
+                flush=True,
+            )
+    truth, found, summed = totals
+    print(f"| Total | {truth} | {found} | {found / truth - 1:+.1%} | | |")
+    print(f"\nSumming the photos' counts: {summed / truth - 1:+.0%}.")
+    print("Pairs of different cards taken for one: {} of {}.".format(*confusions(cards)))
 
 
 if __name__ == "__main__":

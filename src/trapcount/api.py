@@ -21,6 +21,9 @@ from trapcount.season.opening import opened
 from trapcount.store import boxes, derived, entries, names, photos, sites, taxa, traps
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
+from trapcount.store.photos import StoredPhoto
+from trapcount.store.taxa import UNNAMED, Taxon
+from trapcount.store.traps import Trap
 
 
 class Season:
@@ -46,22 +49,22 @@ class Season:
             yield self._store
         settle(self._store)
 
-    def traps(self) -> list[traps.Trap]:
+    def traps(self) -> list[Trap]:
         return traps.all_traps(self._store)
 
-    def trap(self, name: str) -> traps.Trap:
+    def trap(self, name: str) -> Trap:
         return traps.trap_named(self._store, name)
 
-    def set_trap(self, name: str, **fields: Any) -> traps.Trap:
+    def set_trap(self, name: str, **fields: Any) -> Trap:
         """Add or change one. ``fields`` are the options of ``trapcount traps set``."""
         with self._changing() as store:
             return traps.set_trap(store, name, **fields)
 
-    def taxa(self) -> dict[int, taxa.Taxon]:
+    def taxa(self) -> dict[int, Taxon]:
         """By the ids that catches and insects hold."""
         return taxa.all_taxa(self._store)
 
-    def set_taxon(self, name: str, **fields: Any) -> taxa.Taxon:
+    def set_taxon(self, name: str, **fields: Any) -> Taxon:
         """Add or change one: ``scientific_name``, ``role``, ``parent``."""
         with self._changing() as store:
             return taxa.set_taxon(store, name, **fields)
@@ -70,7 +73,7 @@ class Season:
         """``options`` are ``trap``, ``side``, ``time``, ``model``, ``map_file`` and so on."""
         return list(Ingester(self._store, **options).ingest(paths))
 
-    def photos(self, trap: str | None) -> list[photos.StoredPhoto]:
+    def photos(self, trap: str | None) -> list[StoredPhoto]:
         """For None, the unsorted ones."""
         return photos.photos_of(self._store, self.trap(trap).id if trap else None)
 
@@ -86,7 +89,7 @@ class Season:
         self,
         trap: str,
         count: int,
-        taxon: str = taxa.UNNAMED,
+        taxon: str = UNNAMED,
         time: datetime | None = None,
         days: float | None = None,
         on_card: bool = False,
@@ -145,7 +148,7 @@ class Season:
     def rate(self, trap: str, taxon: str | None = None) -> rates.Rate | None:
         """Today's weekly figure; None if there is none yet."""
         last = rates.last_check(history.catches_of(self._store, self.trap(trap)))
-        unnamed = names.id_named(self._store, "taxa", taxa.UNNAMED)
+        unnamed = names.id_named(self._store, "taxa", UNNAMED)
         return rates.Series(self.catches(trap, taxon), "week").current(last, unnamed)
 
     def alerts(self) -> list[Alert]:

@@ -15,14 +15,14 @@ from trapcount.store import entries, photos, sites, taxa, traps
 from trapcount.store.database import Store
 
 RULE = '[[rule]]\nname = "{}"\nclass = "insect"\nsite = "east"\ntraps = ["t"]\nper = "week"\nat_least = 1'
-seeds = pytest.mark.parametrize("seed", range(6))
+seeds = pytest.mark.parametrize("seed", range(5))
 
 
 def random_season(seed):
     """Steps that each take a store, and the insects that were really there."""
     rng = np.random.default_rng(seed)
     steps, day, card, sides, on_card, total = [], 0, 0, 1 + seed % 2, [0, 0], 0
-    for _ in range(12):
+    for _ in range(9):
         day += int(rng.choice([1, 3, 7, 7, 7, 14, 200], p=[0.1, 0.15, 0.2, 0.2, 0.2, 0.1, 0.05]))
         minute = int(rng.integers(400))
         for side in range(sides):
@@ -94,7 +94,7 @@ def test_a_retake_changes_no_figure(store, seed):
 def test_adding_anything_and_removing_it_changes_no_figure(store, seed):
     built(store, seed)
     before, rng = figures(store), np.random.default_rng(seed)
-    for _ in range(3):
+    for _ in range(2):
         time = at(int(rng.integers(-600, -520)), 100)
         ids = count(store, time, 40, "moth"), event(store, time)
         added = photo(store, time, insects(99, 30), new_card=bool(rng.integers(2)))

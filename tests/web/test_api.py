@@ -146,7 +146,8 @@ def test_reviewed_photos_are_a_data_set_and_survive_moving_and_recounting(serve,
     server = serve()
     for day, count, seed in ((1, 6, 0), (2, 8, 0), (3, 7, 1), (4, 9, 1)):
         photo = upload(server, "t", count, day, seed)
-        put(server, photo, [box | {"class": "Moth"} for box in photo["detections"][1:]])
+        # The box that is deleted in a card's first photo is gone from its second too.
+        put(server, photo, [box | {"class": "Moth"} for box in photo["detections"][day % 2 :]])
     upload(server, "t", 10, 5, 1)
     server.process.kill()
     store = shutil.move(server.store, tmp_path / "moved")
@@ -158,6 +159,41 @@ def test_reviewed_photos_are_a_data_set_and_survive_moving_and_recounting(serve,
         in run("recount", "--store", store, "--model", "greenhouse").stdout
     )
     assert "Counted: 0. Already stored: 5" in run("recount", "--store", store).stdout  # fmt: skip
+
+
+def test_everything_entered_can_be_listed_corrected_and_removed(server):
+    def send(method, path, **body):
+        answer = server.request(method, f"/api/{path.removeprefix('/api/')}", json=body)
+        assert answer.status_code < 300, answer.text
+        return answer.headers.get("location")
+
+    def listed(kind, *columns):
+        return [
+            [row[name] for name in columns] for row in server.get(f"/api/{kind}?trap=right").json()
+        ]
+
+    send("POST", "traps", name="right", site="Hill")
+    photo = upload(server, "wrong", 4, 1)
+    tally = send("POST", "tallies", trap="wrong", count=250, time="2026-06-08", days=7)
+    release = send("POST", "treatments", site="hill", kind="released", product="Encarsia")
+    send("PATCH", f"photos/{photo['id']}", trap="right", time="2026-05-01", side="back")
+    send("PATCH", tally, trap="right", count=25, **{"class": "trips"})
+    send("PATCH", release, product="Eretmocerus")
+    send("POST", "classes/rename", name="trips", new_name="thrips")
+    send("POST", "sites/rename", name="hill", new_name="Dale")
+    assert upload(server, "wrong", 4, 1)["trap"] == "right"
+    assert listed("photos", "time", "side") == [["2026-05-01T12:00:00", "back"]]
+    assert listed("tallies", "class", "count", "days") == [["thrips", 25, 7]]
+    assert listed("treatments", "site", "product") == [["Dale", "Eretmocerus"]]
+    send("DELETE", tally)
+    send("DELETE", release)
+    assert listed("tallies") == listed("events") == []
+    send("POST", "traps/merge", name="wrong", into="right")
+    asked = server.request("DELETE", "/api/sites", json={"name": "dale"})
+    assert (asked.status_code, "traps: 1, photos: 1" in asked.text) == (409, True)
+    send("DELETE", "sites", name="dale", confirm=True)
+    assert server.get(f"/api/photos/{photo['id']}").status_code == 404
+    assert not list(server.store.glob(f"photos/{photo['id']}*"))
 
 
 def test_a_label_is_read_from_a_photo(server):
@@ -205,6 +241,10 @@ def test_other_websites_are_refused(server):
 def test_any_other_address_needs_the_token(serve):
     server = serve("--host", "0.0.0.0")
     token = re.search(r"token=(\S+)", server.said)[1]
+    routes = server.get("/openapi.json", headers={"authorization": f"Bearer {token}"}).json()[
+        "paths"
+    ]
+    assert {server.request(m, path).status_code for path in routes for m in routes[path]} == {401}
     for path in ("/", "/api/traps", "/openapi.json", "/?token=wrong", "/?token=é"):
         assert server.get(path).status_code == 401
     assert server.get("/api/traps", headers={"authorization": f"Bearer {token}"}).json() == []

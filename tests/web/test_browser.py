@@ -91,6 +91,22 @@ def test_a_scout_uploads_corrects_and_sees_the_trend_change(open_page, server, t
     assert page.locator(".chart-narrow").inner_html() != curve
 
 
+def test_an_unsure_check_is_answered_on_the_traps_page(open_page, server, tmp_path):
+    for day in (1, 8):
+        photo = {
+            "photo": (
+                f"2026-06-0{day}.jpg",
+                save(small_card(2, day), tmp_path / "a.jpg").read_bytes(),
+            )
+        }
+        server.post("/api/photos", files=photo, data={"trap": "sparse"})
+    page = open_page("/trap?name=sparse", **PHONE)
+    expect(page.locator("#rate")).to_have_text("\N{EN DASH}")
+    page.get_by_role("button", name="A new card").tap()
+    expect(page.locator("#rate")).to_have_text("2")
+    expect(page.locator(".unsure")).to_have_count(0)
+
+
 def test_mouse_and_keyboard(open_page, server, tmp_path):
     photo = stored(server, "desk", tmp_path)
     page = open_page(f"/review/{photo['id']}")

@@ -26,8 +26,8 @@ def photos(
 
     if lists(context, store):
         with opened(store) as own:
-            traps = [None] if unsorted else chosen(own, trap) or [*all_traps(own), None]
-            show(photo_table(own, traps))
+            traps = [] if unsorted else chosen(own, trap) or all_traps(own)
+            show(photo_table(own, traps if trap else [*traps, None]))
 
 
 @photos_app.command("set")

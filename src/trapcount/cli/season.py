@@ -115,7 +115,7 @@ def daily(
     Example: trapcount daily photos
     """
     steps: list[Callable[[], object]] = [
-        lambda: paths and ingest.ingest(paths, store=store),
+        lambda: ingest.ingest(paths, store=store) if paths else None,
         lambda: alerts(store, webhook),
         lambda: _report(store, out),
     ]

@@ -43,8 +43,8 @@ class Catch(NamedTuple):
     card: int | None = None
     side: Side | None = None
     photo: str | None = None
-    count: int | None = None
-    """The id of a count by eye."""
+    count_id: int | None = None
+    """Of a count by eye."""
     error: float = 0.0
     """The expected error, as a share of the count."""
     question: Question | None = None
@@ -85,8 +85,8 @@ def in_photos(store: Store, trap: Trap) -> Iterator[Catch]:
         taxa = dict.fromkeys(map(taxon_of, classes[photo.id][photo.model]), (0, 0))
         if not (view := views.get(photo.id)):
             for taxon in taxa:
-                head = photo.time, None, taxon, None, None, photo.status, photo.time
-                yield Catch(*head, photo=photo.id)
+                lacking = photo.time, None, taxon, None, None, photo.status, photo.time
+                yield Catch(*lacking, photo=photo.id)
             continue
         (since, question), check = exposures[photo.id], view.check_time
         has_rate = since is not None or (view.role == "other" and check in rated)

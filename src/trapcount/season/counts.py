@@ -123,8 +123,8 @@ class _Ledger:
         head = count.time, since, count.taxon, count.count, max(0, count.count - most)
         if since is None or since >= count.time:
             asked = Catch(*head, "baseline", check.time, question="gap" if far else "start")
-            return asked._replace(since=None, count=count.id)
-        return Catch(*head, "ok", check.time, count=count.id)
+            return asked._replace(since=None, count_id=count.id)
+        return Catch(*head, "ok", check.time, count_id=count.id)
 
     def _since(self, count: Count, check: _Check, photos: Sequence[Catch]) -> int | None:
         last = self.counted.get(count.taxon)

@@ -106,7 +106,7 @@ def checks_of(store: Store, trap: Trap) -> list[Check]:
         counted = [catch.new for catch in rated or own if catch.new is not None]
         checks.append(
             Check(
-                asked.photo or str(asked.count),
+                asked.photo or str(asked.count_id),
                 trap,
                 trap.clock(time),
                 status,
@@ -114,7 +114,7 @@ def checks_of(store: Store, trap: Trap) -> list[Check]:
                 max((catch.days or 0 for catch in rated), default=None),
                 asked.card,
                 [photo.id for photo in seen],
-                [catch.count for catch in own if catch.count],
+                [catch.count_id for catch in own if catch.count_id],
                 question,
                 answers if asked.photo else (),
                 next((photo.answer for photo in seen if photo.answer), None),

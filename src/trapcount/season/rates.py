@@ -118,7 +118,7 @@ class Series:
                 chosen.setdefault(taxon, []).append(share)
             elif share.end < reach:
                 break
-            elif standing and taxon not in chosen and taxon != unnamed and share.catch.count:
+            elif standing and taxon not in chosen and taxon != unnamed and share.catch.count_id:
                 stood.setdefault(taxon, share.end)
             # A photo has counted every taxon.
             standing = standing and share.catch.photo is None
@@ -187,7 +187,9 @@ def by_period(catches: Sequence[Catch], period: Period) -> Iterator[PeriodCatch]
             caught = round(sum(share.caught for share in part), 9)
             yield PeriodCatch(start, status, caught, covered(part), series.rate(part[-1].end))
         else:  # a first count by eye is still that week's number
-            typed = [catch.new or 0 for catch in seen if catch.count and catch.question == "start"]
+            typed = [
+                catch.new or 0 for catch in seen if catch.count_id and catch.question == "start"
+            ]
             yield PeriodCatch(start, status, sum(typed) if typed else None, 0, None)
 
 

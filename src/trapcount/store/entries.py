@@ -22,7 +22,7 @@ class Count(NamedTuple):
     trap: int
     time: int
     taxon: int
-    count: int
+    count: int  # type: ignore[assignment]
     days: float | None
     on_card: bool
     """Whether it is of all insects on the card, and not only of those since the last check."""

@@ -92,29 +92,39 @@ def _best(old: Pattern, new: Pattern, guesses: Iterator[Guess], fewest: float) -
         first, second = pair_up(moved, new)
         first, second = first[in_view[first]], second[in_view[first]]
         share = len(first) / max(1, in_view.sum(), fewest)
-        if share < LEAST_SHARE or share <= best_share or not _snug(moved, new, first, second):
-            continue
-        luck = _luck(moved, new, int(in_view.sum()) - guess.anchors, len(first) - guess.anchors)
-        if luck * guess.tries < MOST_LUCK:
-            best, best_share = matrix, share
+        if share >= LEAST_SHARE and share > best_share:
+            luck = _luck(moved, new, first, second, int(in_view.sum()), guess.anchors)
+            best, best_share = (
+                (matrix, share) if luck * guess.tries < MOST_LUCK else (best, best_share)
+            )
         if best_share >= AMPLE_SHARE:
             break
     return best
 
 
-def _snug(old: Pattern, new: Pattern, first: Ints, second: Ints) -> bool:
+def _luck(
+    old: Pattern, new: Pattern, first: Ints, second: Ints, in_view: int, anchors: int
+) -> float:
+    """The chance of pairs as good as these on an unrelated card: as many, or as many snug ones."""
     miss = np.hypot(*(old.points[first] - new.points[second]).T) / new.sizes[second]
     unlike = np.abs(np.log(old.sizes[first] / new.sizes[second]))
-    return bool(np.median(miss) < SNUG_PLACE or np.median(unlike) < SNUG_SIZE)
+    if np.median(miss) >= SNUG_PLACE and np.median(unlike) >= SNUG_SIZE:
+        return 1.0
+    sizes = old.sizes[old.sure] / new.extent
+    tests = (0.5 * sizes + PLACE_SLACK, len(first)), (SNUG_PLACE * sizes, (miss < SNUG_PLACE).sum())
+    return min(
+        _at_least(
+            int(found) - anchors, in_view - anchors, float(np.mean(reach**2)) * len(new.points)
+        )
+        for reach, found in tests
+    )
 
 
-def _luck(old: Pattern, new: Pattern, insects: int, found: int) -> float:
-    """The chance of finding this many insects again, or more, on an unrelated card."""
+def _at_least(found: int, insects: int, cover: float) -> float:
+    """The chance of this many hits or more, where squared reaches add up to ``cover``."""
     if found <= 0:
         return 1.0
-    reach = 0.5 * old.sizes[old.sure] / new.extent + PLACE_SLACK
-    chance = min(MOST_CHANCE, CLUSTERING * math.pi * float(np.mean(reach**2)) * len(new.points))
-    hits = np.arange(insects)
+    chance, hits = min(MOST_CHANCE, CLUSTERING * math.pi * cover), np.arange(insects)
     steps = np.log((insects - hits) / (hits + 1) * chance / (1 - chance))
     return float(np.exp(insects * math.log1p(-chance) + steps.cumsum()[found - 1 :]).sum())
 

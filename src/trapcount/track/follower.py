@@ -12,7 +12,7 @@ import numpy as np
 from trapcount.core.boxes import Floats
 from trapcount.core.choices import CardEvent, Question, Side
 from trapcount.core.clock import DAY, HOUR
-from trapcount.track.retakes import WHOLE, Subject, subjects
+from trapcount.track.retakes import WHOLE, Subject, is_close_up, subjects
 from trapcount.track.side import FEWEST_TELLING, CardSide
 from trapcount.track.sightings import Sightings, View
 
@@ -25,8 +25,6 @@ OFF_SEASON = 120 * DAY
 """No card hangs this long unseen, so nothing is matched across such a gap."""
 SPARSE = 5
 """A card with fewer insects can fail to match itself, if its outline is not in view."""
-TELLING_PART = 8
-"""A close-up with this many insects should have been found on its card."""
 MOST_UNDATED = 2
 """A front and a back. More undated photos sent together may be from different weeks."""
 
@@ -61,7 +59,7 @@ class Follower:
     """When the card was put out or cleaned, if that is known."""
     sides: list[CardSide] = field(default_factory=list)
     last: int | None = None
-    """The time of the latest photo."""
+    """The time of the latest photo that was no retake."""
     ticked: int | None = None
     """When *New card* was last ticked."""
     used: bool = False
@@ -89,9 +87,9 @@ class Follower:
         placed = []
         for part in self._parts(found):
             placed += self._filling(part) if self.emptied else self._card(part, upcoming)
-            self.last, self.used = views[-1].time, True
+            self.last, self.used = max(subject.main.time for subject in part), True
         for _, kind in late:
-            self._apply((views[-1].time, kind), began)
+            self._apply((self.last or began, kind), began)
         if sum(view.undated for view in views) > MOST_UNDATED and not any(s.answer for s in found):
             return [one._replace(since=None, question="undated") for one in placed]
         return placed
@@ -170,20 +168,22 @@ class Follower:
             elif verdict != "same-card":
                 doubt = verdict
         taken: list[CardSide] = []
-        whole_seen = any(subject.main.framed for subject in found)
+        whole = next((s.main.pattern for s in found if s.main.framed), None)
         # Those that are proven first, then whole cards before close-ups, full ones before bare.
         for subject, fit in sorted(
             zip(found, fits, strict=True),
             key=lambda pair: (not pair[1], not pair[0].main.framed, not pair[0].main.count),
         ):
             main, answer = subject.main, subject.answer
-            loose_part = not fit and not main.framed and whole_seen and not subject.side
+            doubted = whole and not (fit or main.framed or subject.side or answer)
+            close_up = is_close_up(main, whole) if whole and doubted else False
             if answer == "close-up" or doubt in ("part", "stray"):
                 placed += self._aside(subject, doubt, fit)
             elif fit and not answer and fit[0].share_in(main, fit[1]) < WHOLE:
                 placed += self._aside(subject, "part", fit)
-            elif loose_part and not answer:
-                placed += self._aside(subject, "side" if main.count >= TELLING_PART else None)
+            elif close_up is not False:
+                asks = close_up is None and main.count >= FEWEST_TELLING
+                placed += self._aside(subject, "side" if asks else None)
             elif fit:
                 placed += self._add(subject, *fit)
                 taken.append(fit[0])
@@ -206,7 +206,8 @@ class Follower:
             return "sparse"
         if fullest.is_bare:
             return "same-card"
-        if fullest.framed and not any(subject.main.framed for subject in found) and main.count:
+        unframed = fullest.framed and not any(subject.main.framed for subject in found)
+        if unframed and main.count and is_close_up(main, fullest.pattern()) is not False:
             return "part"
         if any(side.fit(view) is not None for view in upcoming() for side in sides):
             return "other-side" if lone and not fullest.fixed and not label else "stray"
@@ -231,7 +232,8 @@ class Follower:
         if not room and not answer:
             return self._aside(subject, "many" if main.count >= FEWEST_TELLING else None)
         # Two photos that fill the frame and differ may as well be two parts of one side.
-        unclear = bool(taken and main.count) and not (main.framed or subject.side or answer)
+        unclear = bool(taken and main.count) and not (subject.side or answer)
+        unclear &= not main.framed and not any(side.framed for side in taken)
         taken.append(self._side())
         return self._add(subject, taken[-1], None, "side" if unclear else None)
 
@@ -254,7 +256,10 @@ class Follower:
         rows = side.add(main, matrix)
         rows["earlier"][np.argsort(-rows["margin"], kind="stable")[:known]] = True
         one = Placed(main.id, self.card, side.number, side.label, "main", since, question, rows)
-        return [one, *(self._linked(view, side, side.fit(view)) for view in subject.others)]
+        return [
+            one,
+            *(self._linked(view, side, side.fit(view), since is None) for view in subject.others),
+        ]
 
     def _aside(
         self,
@@ -269,6 +274,8 @@ class Follower:
             for view in subject.views
         ]
 
-    def _linked(self, view: View, side: CardSide, matrix: Floats | None) -> Placed:
-        rows = view.sightings if matrix is None else side.link(view, matrix)
+    def _linked(
+        self, view: View, side: CardSide, matrix: Floats | None, baseline: bool = False
+    ) -> Placed:
+        rows = view.sightings if matrix is None else side.link(view, matrix, baseline)
         return Placed(view.id, self.card, side.number, side.label, "other", None, None, rows)

@@ -59,8 +59,8 @@ def area(outline: Floats) -> float:
 
 def share_inside(outline: Floats, other: Floats) -> float:
     """How much of ``outline`` lies within ``other``."""
-    shared = cv2.intersectConvexConvex(*(cv2.convexHull(o.astype("f4")) for o in (outline, other)))
-    return shared[0] / max(1.0, area(outline))
+    first, second = (cv2.convexHull(own.astype(np.float32)) for own in (outline, other))
+    return cv2.intersectConvexConvex(first, second)[0] / max(1.0, area(outline))
 
 
 def project(points: Floats, matrix: Floats) -> Floats:

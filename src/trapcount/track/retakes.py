@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from trapcount.core.choices import Answer, Side
-from trapcount.track.pattern import project, share_inside
+from trapcount.track.align import align
+from trapcount.track.pattern import Pattern, project, share_inside
 from trapcount.track.side import FEWEST_TELLING, fit
 from trapcount.track.sightings import View
 
@@ -17,6 +20,10 @@ GOOD_ENOUGH = 0.85
 insects in a later one. Always taking the highest would make every retake raise the count."""
 MOST_SUBJECTS = 6
 """More different things in one check are no trap's; comparing them all would be slow."""
+
+AS_FAR, NEARER = 1.3, 1.5
+"""A photo with no outline shows a whole card if its insects are at most this much larger than on
+one with an outline, and is a close-up from the second figure on."""
 
 
 @dataclass
@@ -70,9 +77,22 @@ def subjects(views: Sequence[View]) -> list[Subject]:
     return sorted(found, key=lambda subject: order[subject.main.id])
 
 
+def is_close_up(view: View, whole: Pattern) -> bool | None:
+    """By the size of its insects, against those on a whole card. None if that does not tell."""
+    if not view.count or not whole.sure.any():
+        return None if view.count else True
+    own = view.pattern
+    growth = float(np.median(own.sizes[own.sure]) / np.median(whole.sizes[whole.sure]))
+    room_for_card = own.extent * AS_FAR >= growth * whole.extent
+    return True if growth >= NEARER else False if growth <= AS_FAR and room_for_card else None
+
+
 def _share_shown(best: View, view: View) -> float | None:
     """How much of the side in ``best`` the photo shows; None if it shows something else."""
     matrix = fit(best.pattern, best.framed, view)
+    # In poor light a retake shows under half of the insects, but all that it shows are known.
+    if matrix is None and (back := align(view.pattern, best.pattern)) is not None:
+        matrix = np.linalg.inv(back)
     if matrix is not None:
         return share_inside(project(best.outline, matrix), view.outline)
     # With no pattern and no outline to go by, a second photo is more often a retake than a back.

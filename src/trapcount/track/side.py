@@ -52,7 +52,7 @@ class CardSide:
 
     @property
     def count(self) -> int:
-        return int(self._pattern().sure.sum())
+        return int(self.pattern().sure.sum())
 
     @property
     def is_bare(self) -> bool:
@@ -63,12 +63,12 @@ class CardSide:
 
     def fit(self, view: View) -> Floats | None:
         """The mapping onto a photo, if its insects prove that it shows this side."""
-        return fit(self._pattern(), self.framed, view)
+        return fit(self.pattern(), self.framed, view)
 
     def loose_fit(self, view: View) -> Floats:
         """The mapping onto a photo that is taken to show this side."""
         # With hardly any insects, specks and ink that scored under the threshold show the way.
-        specks = self._pattern()._replace(sure=self.marks["missed"] < RECENT)
+        specks = self.pattern()._replace(sure=self.marks["missed"] < RECENT)
         matrix = align(specks, view.pattern)
         return by_outline(specks, view.pattern) if matrix is None else matrix
 
@@ -103,29 +103,34 @@ class CardSide:
         self.outlines = [*self.outlines, view.outline][-VIEWS_KEPT:]
         self.time, self.label = view.time, self.label or view.side
         self.framed, self.models = view.framed, view.models
-        return self._with_carried(rows, self._pattern(), view)
+        return self._with_carried(rows, self.pattern(), view)
 
-    def link(self, view: View, matrix: Floats) -> Sightings:
-        """Tell which insects a retake or close-up shows. Only its rulings change the side."""
+    def link(self, view: View, matrix: Floats, baseline: bool = False) -> Sightings:
+        """Tell which insects a retake or close-up shows.
+
+        Only its rulings change the side; and, in a ``baseline``, all that it shows was there.
+        """
         rows = view.sightings.copy()
         old, known, seen = self._paired(view, matrix)
         rows["track"][seen] = self.marks["track"][known]
         self.marks["carried"][known] |= rows["verdict"][seen] == Verdict.HERE
         self.marks["lasting"][known] |= _ruled(rows)[seen]
+        rows["earlier"] |= baseline & ~np.isin(np.arange(len(rows)), seen) & ~_ruled(rows)
         shown = self._with_carried(rows, old, view)
-        ruled = np.setdiff1d(np.flatnonzero(_ruled(rows)), seen)
+        ruled = np.setdiff1d(np.flatnonzero(_ruled(rows) | (baseline & view.pattern.sure)), seen)
         if len(ruled):
             self.marks = np.concatenate([self.marks, np.zeros(len(ruled), MARK)])
             back = view.pattern.only(ruled).mapped(np.linalg.inv(matrix))
             self._note(np.arange(-len(ruled), 0), rows[ruled], back)
         return shown
 
-    def _pattern(self) -> Pattern:
+    def pattern(self) -> Pattern:
+        """Sure are the insects that count and were seen lately."""
         sure = (self.marks["margin"] >= 0) & (self.marks["missed"] < RECENT)
         return Pattern(self.marks["point"], self.marks["size"], sure, self.outlines[-1])
 
     def _paired(self, view: View, matrix: Floats) -> tuple[Pattern, Ints, Ints]:
-        old = self._pattern()._replace(sure=self.marks["margin"] >= 0)
+        old = self.pattern()._replace(sure=self.marks["margin"] >= 0)
         old = unbent(old.mapped(matrix), view.pattern)
         return old, *same_insects(old, view.pattern)
 
@@ -159,8 +164,8 @@ class CardSide:
         marks = np.zeros(len(saved["marks"]["track"]), MARK)
         for name, values in saved["marks"].items():
             marks[name] = np.reshape(values, marks[name].shape)
-        arrays = {"marks": marks, "outlines": list(map(np.array, saved["outlines"]))}
-        return cls(**saved | arrays | {"models": frozenset(saved["models"])})
+        outlines, models = list(map(np.array, saved["outlines"])), frozenset(saved["models"])
+        return cls(**saved | {"marks": marks, "outlines": outlines, "models": models})
 
 
 def fit(old: Pattern, framed: bool, view: View) -> Floats | None:
