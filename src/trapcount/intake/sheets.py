@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time
+from functools import lru_cache
 from pathlib import Path
 
 from dateutil import parser
@@ -25,6 +26,7 @@ def column_key(header: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", bare))
 
 
+@lru_cache(4096)  # a sheet has the same dates for each trap
 def readings(text: str, default: time) -> dict[bool, datetime]:
     """What a typed time can mean, by whether the day comes first. It must give a whole date."""
     text = unicodedata.normalize("NFKC", text).strip().rstrip(".")

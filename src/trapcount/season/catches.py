@@ -84,8 +84,10 @@ def in_photos(store: Store, trap: Trap) -> Iterator[Catch]:
     for photo in photos:
         taxa = dict.fromkeys(map(taxon_of, classes[photo.id][photo.model]), (0, 0))
         if not (view := views.get(photo.id)):
+            near = checks[bisect_left(checks, photo.time - LONGEST_CHECK) :][:1]
+            check = near[0] if near and near[0] - photo.time <= LONGEST_CHECK else photo.time
             for taxon in taxa:
-                lacking = photo.time, None, taxon, None, None, photo.status, photo.time
+                lacking = photo.time, None, taxon, None, None, photo.status, check
                 yield Catch(*lacking, photo=photo.id)
             continue
         (since, question), check = exposures[photo.id], view.check_time

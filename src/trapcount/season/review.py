@@ -72,7 +72,9 @@ def review_photo(
         taxa = [names.id_or_new(store, "taxa", name) for name in classes]
         unnamed = names.id_named(store, "taxa", UNNAMED)
         boxes.add_rulings(store, list(_rulings(before, labels, taxa, unnamed)))
-        photos.change_photo(store, before.photo, reviewed=True, status="ok", reason="")
+        # A photo that could not be counted is no count of 0 for being saved as it is.
+        counted = {"status": "ok", "reason": ""} if len(labels) else {}
+        photos.change_photo(store, before.photo, reviewed=True, **counted)
 
 
 def _rulings(
@@ -100,7 +102,7 @@ def undo_review(store: Store, id_: str) -> None:
     with store.writing():
         photo = photos.photo_with(store, id_)
         boxes.remove_rulings(store, photo)
-        if photo.found is None and photo.reviewed:
+        if photo.found is None and photo.status == "ok":
             reason = "it could not be counted, and its review was taken back"
             photos.change_photo(store, photo, status="unusable", reason=reason)
         photos.change_photo(store, photo, reviewed=False)

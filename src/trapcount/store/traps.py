@@ -103,20 +103,29 @@ def trap_with(store: Store, id_: int) -> Trap:
 
 def find_trap(store: Store, name: str, site: str | None = None) -> Trap | None:
     """By its name, by ``site/name``, or by a name that it had before."""
+    if trap := _now_named(store, name, site):
+        return trap
+    if site and (former := names.formerly(store, "traps", f"{site}/{name}")):
+        return trap_with(store, former)
+    if former := names.formerly(store, "traps", name):
+        trap = trap_with(store, former)
+        return trap if not site or trap.site_id == names.id_named(store, "sites", site) else None
+    return None
+
+
+def _now_named(store: Store, name: str, site: str | None) -> Trap | None:
+    """A trap with no site answers to its name at any site that has none of that name."""
     found = _traps(store, "t.key = ?", key_of(name))
+    siteless = [trap for trap in found if not trap.site]
     if site:
         own = names.id_named(store, "sites", site)
-        found = [t for t in found if own and t.site_id == own] or [t for t in found if not t.site]
-    elif len(found) > 1 and not (found := [t for t in found if not t.site] or found)[0].site:
-        return found[0]
-    if len(found) > 1:
+        return next((t for t in [*(t for t in found if own and t.site_id == own), *siteless]), None)
+    if len(found) > 1 and not siteless:
         raise Conflict(f"Say which trap {name!r}: {' or '.join(trap.label for trap in found)}.")
-    for cut in (place for place, letter in enumerate(name) if letter == "/" and not site):
+    for cut in (place for place, letter in enumerate(name) if letter == "/"):
         own = names.id_named(store, "sites", name[:cut])
-        found = found or _traps(store, "(t.site, t.key) = (?, ?)", own, key_of(name[cut + 1 :]))
-    if not found and (former := names.formerly(store, "traps", f"{site}/{name}" if site else name)):
-        return trap_with(store, former)
-    return found[0] if found else None
+        found += _traps(store, "(t.site, t.key) = (?, ?)", own, key_of(name[cut + 1 :]))
+    return next(iter(siteless or found), None)
 
 
 def trap_named(store: Store, name: str, site: str | None = None) -> Trap:
@@ -136,13 +145,13 @@ def add_trap(store: Store, name: str, site: str | None = None) -> Trap:
 
 
 def set_trap(store: Store, name: str, **fields: Any) -> Trap:
-    """Add a trap, or change the given fields of one. ``site/name`` adds it to that site."""
+    """Add a trap, or change the given fields of one. ``site/name`` adds it to a known site."""
     with store.writing():
         site = fields.get("site")
         head, _, tail = name.partition("/")
-        if not (trap := find_trap(store, name, site) or find_trap(store, name)):
-            within = tail and key_of(head) == key_of(site or "")
-            trap = add_trap(store, tail if within else name, site)
+        if not (trap := _now_named(store, name, site) or _now_named(store, name, None)):
+            known = key_of(head) == key_of(site) if site else names.id_named(store, "sites", head)
+            trap = add_trap(store, tail, head) if tail and known else add_trap(store, name, site)
         return change_trap(store, trap, **fields)
 
 
