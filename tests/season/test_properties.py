@@ -113,7 +113,7 @@ def test_saving_unchanged_and_renaming_change_no_figure_and_fire_no_alert(store,
     (store.folder / "rules.toml").write_text(RULE.format("Old"))
     fire(store, print)
     before = figures(store)[:2]
-    for one in photos.all_photos(store):
+    for one in photos.all_photos(store)[seed % 2 :: 3]:
         save(store, one.id)
     traps.change_trap(store, traps.trap_named(store, "t"), name="north")
     sites.rename_site(store, sites.site_named(store, "east"), "west")

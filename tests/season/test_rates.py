@@ -64,6 +64,13 @@ def test_a_count_beside_a_photo_says_what_its_insects_are(store, typed, expected
     assert (weeks(store)[1:], found(store)[1]) == (expected, sum(expected))
 
 
+def test_a_first_running_total_is_no_newer_than_the_photo_beside_it(store):
+    for week, number in enumerate((40, 50)):
+        photo(store, at(7 * week), insects(1, number))
+    count(store, at(7, 60), 25, "whitefly", on_card=True)
+    assert found(store)[1] == 10
+
+
 def test_two_counts_in_a_week_give_one_figure(store):
     set_trap(store, "t", threshold=20)
     count(store, at(0), 30, days=7)

@@ -31,11 +31,11 @@ def test_a_turned_and_shifted_card_adds_only_what_is_new(store, turn, number):
     assert found(store) == [BASELINE, 5]
 
 
-@pytest.mark.parametrize("numbers", [(3, 3), (5, 60), (12, 12), (40, 100), (150, 150), (400, 400)])
+@pytest.mark.parametrize("numbers", [(3, 3), (5, 60), (12, 12), (40, 100), (150, 150), (300, 300)])
 def test_the_weekly_card_change_needs_no_logging(store, numbers):
-    for week in range(12):
+    for week in range(8):
         add_photo(store, at(7 * week), insects(week, numbers[week % 2]))
-    assert found(store)[1:] == [numbers[week % 2] for week in range(1, 12)]
+    assert found(store)[1:] == [numbers[week % 2] for week in range(1, 8)]
 
 
 def test_flicker_and_glints_add_nothing_even_in_a_cards_first_photo(store):

@@ -114,6 +114,9 @@ class _Ledger:
         cleaned = self._changed(when, check.time) is not None or any(p.inferred for p in photos)
         if cleaned or not count.on_card or count.count < NEW_CARD_FALL * most:
             most = 0
+        if count.on_card and count.taxon not in self.totals and any(p.days for p in photos):
+            # A taxon's first running total is of the card's whole life; the photos say what is new.
+            most = max(0, count.count - sum(p.new or 0 for p in photos if p.days))
         self.totals[count.taxon] = max(most, count.count), check.time
         since = self._since(count, check, photos)
         far = since is not None and is_far_beyond_habit(check.time - since, self.times)

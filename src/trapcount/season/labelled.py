@@ -32,7 +32,9 @@ def reviewed(store: Store) -> Dataset:
     numbers: dict[int, int] = {}
     found: dict[str, LabelledPhoto] = {}
     problems = []
-    for photo in (photo for photo in photos.all_photos(store) if photo.reviewed and photo.status == "ok"):
+    for photo in (
+        photo for photo in photos.all_photos(store) if photo.reviewed and photo.status == "ok"
+    ):
         path = photos.path_of(store, photo)
         if not is_unchanged(path, photo.digest):
             message = "has been moved or changed since it was reviewed, and is left out"
