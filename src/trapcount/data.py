@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from trapcount.core.choices import DATABASE_FILE
 from trapcount.labels.dataset import Dataset
 from trapcount.labels.read import read_labels
-from trapcount.store.database import DATABASE_FILE
 
 
 def read_data(path: str | Path, *, skip_bad: bool = False) -> Dataset:

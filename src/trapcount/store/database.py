@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from trapcount.core.choices import DEFAULT_STORE
+from trapcount.core.choices import DATABASE_FILE, DEFAULT_STORE
 from trapcount.core.errors import StoreError, StoreFault
 from trapcount.core.files import replacing
 
 HERE = Path(__file__).parent
 FORMAT_VERSION = 2
-DATABASE_FILE, RULES_FILE = "trapcount.db", "rules.toml"
+RULES_FILE = "rules.toml"
 OLD_COPY = "trapcount.format-{}.db"
 LOCK_SECONDS = 600
 
