@@ -96,6 +96,14 @@ def test_a_sparse_card_reframed_is_asked_about(store, answer, new):
     assert found(store)[1] == "unsure"
 
 
+@pytest.mark.parametrize(("numbers", "second"), [((30, 30, 30), 10), ((22, 30, 45), BASELINE)])
+def test_undated_photos_give_a_rate_only_if_they_agree(store, numbers, second):
+    photo(store, at(0), insects(1, 20))
+    for step, number in enumerate(numbers):
+        photo(store, at(7, step), insects(1, number), dated="upload")
+    assert found(store) == [BASELINE, second]
+
+
 def test_no_exposure_is_invented(store):
     for trap, times in (("winter", [at(0), at(220)]), ("retake", [at(0), at(0, 40)])):
         for seed, time in enumerate(times):

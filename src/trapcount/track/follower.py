@@ -26,7 +26,7 @@ OFF_SEASON = 120 * DAY
 SPARSE = 5
 """A card with fewer insects can fail to match itself, if its outline is not in view."""
 MOST_UNDATED = 2
-"""A front and a back. More undated photos sent together may be from different weeks."""
+"""A front and a back. More undated photos sent together, if they differ, may be weeks apart."""
 
 
 class Placed(NamedTuple):
@@ -90,7 +90,9 @@ class Follower:
             self.last, self.used = max(subject.main.time for subject in part), True
         for _, kind in late:
             self._apply((self.last or began, kind), began)
-        if sum(view.undated for view in views) > MOST_UNDATED and not any(s.answer for s in found):
+        differing = len(found) > MOST_UNDATED or not all(subject.agrees for subject in found)
+        undated = sum(view.undated for view in views) > MOST_UNDATED
+        if undated and differing and not any(subject.answer for subject in found):
             return [one._replace(since=None, question="undated") for one in placed]
         return placed
 

@@ -47,6 +47,12 @@ class Subject:
         return next((view.answer for view in self.views if view.answer), None)
 
     @property
+    def agrees(self) -> bool:
+        """Whether its photos, close-ups aside, show about the same number of insects."""
+        alike = (view for view in self.others if view.framed == self.main.framed)
+        return all(view.count >= GOOD_ENOUGH * self.main.count for view in alike)
+
+    @property
     def began(self) -> int:
         return min(view.time for view in self.views)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -165,7 +165,7 @@ class CardSide:
         for name, values in saved["marks"].items():
             marks[name] = np.reshape(values, marks[name].shape)
         outlines, models = list(map(np.array, saved["outlines"])), frozenset(saved["models"])
-        return cls(**saved | {"marks": marks, "outlines": outlines, "models": models})
+        return replace(cls(**saved), marks=marks, outlines=outlines, models=models)
 
 
 def fit(old: Pattern, framed: bool, view: View) -> Floats | None:
