@@ -2,7 +2,20 @@
 
 import numpy as np
 import pytest
-from made_up import add_photo, at, checks, column, count, event, found, insects, photo, save, weeks
+from made_up import (
+    CARD,
+    add_photo,
+    at,
+    checks,
+    column,
+    count,
+    event,
+    found,
+    insects,
+    photo,
+    save,
+    weeks,
+)
 
 from trapcount.season.following import settle
 from trapcount.season.history import answer_check
@@ -12,6 +25,8 @@ from trapcount.season.views import Viewer
 from trapcount.store import boxes, photos
 from trapcount.store.derived import find_insects
 from trapcount.store.traps import set_trap
+from trapcount.track.align import align
+from trapcount.track.pattern import Pattern
 
 BASELINE = "baseline"
 
@@ -36,6 +51,17 @@ def test_the_weekly_card_change_needs_no_logging(store, numbers):
     for week in range(8):
         add_photo(store, at(7 * week), insects(week, numbers[week % 2]))
     assert found(store)[1:] == [numbers[week % 2] for week in range(1, 8)]
+
+
+def test_a_few_insects_are_not_found_again_by_chance_on_a_full_card():
+    def pattern(seed, number):
+        rng = np.random.default_rng(seed)
+        points, sizes = rng.uniform(60, 940, (number, 2)), rng.lognormal(2.8, 0.3, number)
+        return Pattern(points, sizes, np.ones(number, bool), CARD.astype(float))
+
+    assert [
+        seed for seed in range(40) if align(pattern(seed, 9), pattern(99, 300)) is not None
+    ] == []
 
 
 def test_flicker_and_glints_add_nothing_even_in_a_cards_first_photo(store):

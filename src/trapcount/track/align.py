@@ -85,6 +85,8 @@ def by_outline(old: Pattern, new: Pattern) -> Floats:
 
 def _best(old: Pattern, new: Pattern, guesses: Iterator[Guess], fewest: float) -> Floats | None:
     best, best_share = None, 0.0
+    # The fuller the new card is than the old, the less likely it is the same one.
+    most_luck = MOST_LUCK / max(1, new.sure.sum() / old.sure.sum())
     for guess in guesses:
         matrix = _refined(old, new, guess.matrix)
         moved = old.mapped(matrix)
@@ -94,9 +96,8 @@ def _best(old: Pattern, new: Pattern, guesses: Iterator[Guess], fewest: float) -
         share = len(first) / max(1, in_view.sum(), fewest)
         if share >= LEAST_SHARE and share > best_share:
             luck = _luck(moved, new, first, second, int(in_view.sum()), guess.anchors)
-            best, best_share = (
-                (matrix, share) if luck * guess.tries < MOST_LUCK else (best, best_share)
-            )
+            if luck * guess.tries < most_luck:
+                best, best_share = matrix, share
         if best_share >= AMPLE_SHARE:
             break
     return best
@@ -111,12 +112,17 @@ def _luck(
     if np.median(miss) >= SNUG_PLACE and np.median(unlike) >= SNUG_SIZE:
         return 1.0
     sizes = old.sizes[old.sure] / new.extent
-    tests = (0.5 * sizes + PLACE_SLACK, len(first)), (SNUG_PLACE * sizes, (miss < SNUG_PLACE).sum())
+    loose, snug = (
+        float(np.mean(reach**2)) * len(new.points)
+        for reach in (0.5 * sizes + PLACE_SLACK, SNUG_PLACE * sizes)
+    )
+    # Refining lays this many insects exactly on whichever others suit it best.
+    fitted = 4 if len(first) >= FEWEST_FOR_TILT else 2 if len(first) >= FEWEST_FOR_TURN else 1
+    fitted = max(fitted, anchors)
+    choices = math.comb(in_view, fitted - anchors)
     return min(
-        _at_least(
-            int(found) - anchors, in_view - anchors, float(np.mean(reach**2)) * len(new.points)
-        )
-        for reach, found in tests
+        _at_least(len(first) - anchors, in_view - anchors, loose),
+        choices * _at_least(int((miss < SNUG_PLACE).sum()) - fitted, in_view - fitted, snug),
     )
 
 
