@@ -25,6 +25,8 @@ FEWEST_IN_PART = 5
 """A close-up could lie anywhere, and some spot of a full card fits fewer insects by chance."""
 MOST_LUCK = 0.05
 """The chance that an unrelated card fits as well, over all the mappings tried."""
+HANDFUL = 5
+"""Any card may gain this many insects between two photos, however bare it was."""
 CLUSTERING, MOST_CHANCE = 2, 0.45
 """Insects cluster and the mapping is fitted to them, which doubles the chance of a hit."""
 SNUG_PLACE, SNUG_SIZE = 0.12, 0.13
@@ -86,7 +88,7 @@ def by_outline(old: Pattern, new: Pattern) -> Floats:
 def _best(old: Pattern, new: Pattern, guesses: Iterator[Guess], fewest: float) -> Floats | None:
     best, best_share = None, 0.0
     # The fuller the new card is than the old, the less likely it is the same one.
-    most_luck = MOST_LUCK / max(1, new.sure.sum() / old.sure.sum())
+    most_luck = MOST_LUCK / max(1, new.sure.sum() / max(old.sure.sum(), HANDFUL))
     for guess in guesses:
         matrix = _refined(old, new, guess.matrix)
         moved = old.mapped(matrix)
