@@ -84,7 +84,7 @@ def test_tables(tmp_path, read):
         set_trap(store, "n", timezone="Asia/Tokyo")
         for path in damaged(tmp_path / "table.csv", TABLES[read]):
             with suppress(TrapcountError):
-                assert read(store, path) <= 4
+                assert len(read(store, path).records) <= 4
                 assert all(row[3] is None or row[3] >= 0 for row in period_table(store, "week")[1])
 
 

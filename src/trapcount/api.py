@@ -8,10 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from trapcount.core.choices import DEFAULT_STORE, Answer, EventKind, Period
+from trapcount.core.choices import DEFAULT_STORE, Answer, EventKind, Period, SheetKind
 from trapcount.core.clock import now, seconds_of
 from trapcount.intake.identity import Said, correct
+from trapcount.intake.imports import IMPORTS
 from trapcount.intake.ingest import Ingested, Ingester
+from trapcount.intake.spreadsheets.reading import Reading, Source
+from trapcount.intake.spreadsheets.table import Hints
 from trapcount.season import history, rates, review
 from trapcount.season.catches import Catch
 from trapcount.season.feeds import feeds_of, with_role
@@ -59,6 +62,14 @@ class Season:
         """Add or change one. ``fields`` are the options of ``trapcount traps set``."""
         with self._changing() as store:
             return traps.set_trap(store, name, **fields)
+
+    def import_sheet(
+        self, kind: SheetKind, source: Source, dry_run: bool = False, **hints: Any
+    ) -> Reading[Any]:
+        """``source`` is a path, or a name and its bytes. ``hints`` are the command's options."""
+        reading = IMPORTS[kind](self._store, source, Hints(**hints), dry_run)
+        settle(self._store)
+        return reading
 
     def taxa(self) -> dict[int, Taxon]:
         """By the ids that catches and insects hold."""

@@ -9,7 +9,6 @@ import pytest
 
 from trapcount.core.errors import SheetError
 from trapcount.intake.spreadsheets.counts import read_counts
-from trapcount.intake.spreadsheets.reading import Upload
 from trapcount.intake.spreadsheets.table import Hints
 from trapcount.intake.spreadsheets.traps import read_traps
 from trapcount.intake.spreadsheets.weather import read_measurements
@@ -18,7 +17,7 @@ KNOWN = "North", "South", "7"
 
 
 def text(lines):
-    return Upload("a.csv", lines.replace("|", "\n").encode())
+    return ("a.csv", lines.replace("|", "\n").encode())
 
 
 def book(merged=(), **sheets):
@@ -31,7 +30,7 @@ def book(merged=(), **sheets):
         for cells in merged:
             sheet.merge_cells(cells)
     workbook.save(stream)
-    return Upload("a.xlsx", stream.getvalue())
+    return ("a.xlsx", stream.getvalue())
 
 
 def as_book(lines):
@@ -39,8 +38,8 @@ def as_book(lines):
     return book(Sheet1=[[int(c) if c.isdecimal() else c or None for c in row] for row in rows])
 
 
-def counts(source, new_traps=False, **hints):
-    records = read_counts(source, Hints(**hints), KNOWN, new_traps).records
+def counts(source, **hints):
+    records = read_counts(source, Hints(**hints), KNOWN).records
     return sorted((r.trap, f"{r.time:%Y-%m-%d}", r.class_.lower(), r.insects) for r in records)
 
 
@@ -98,7 +97,7 @@ def test_columns_are_new_traps_only_when_asked():
     sheet = text("date,East,Trap 7,12|2026-06-08,1,2,3")
     with pytest.raises(SheetError, match="'East' is not a trap of the store"):
         counts(sheet)
-    assert [row[0] for row in counts(sheet, new_traps=True)] == ["12", "7", "East"]
+    assert [row[0] for row in counts(sheet, add_traps=True)] == ["12", "7", "East"]
 
 
 def test_times_exposures_and_sites():
@@ -198,14 +197,14 @@ def test_files_that_cannot_be_read_are_refused_quickly():
     whole = book(S=[["trap", "date", "count"], [7, "2026-06-08", "#REF!"]])
     far = book(S=[["trap"], *[[]] * 5000, {"XFD": 1}])
     for content, cause in (
-        (whole.content, "'#REF!' is not a number"),
-        (whole.content[:900], "damaged"),
-        (far.content, "million cells"),
+        (whole[1], "'#REF!' is not a number"),
+        (whole[1][:900], "damaged"),
+        (far[1], "million cells"),
         ("trap,date\n粘".encode("utf-16"), "not UTF-8"),
         (bytes(50_000_001), "limit of 50 MB"),
     ):
         with pytest.raises(SheetError, match=cause):
-            counts(Upload("a", content))
+            counts(("a", content))
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,17 @@ def test_bands(store):
     assert [a.message.split("every ")[1][0] for a in found] == ["6", "4", "3"]
 
 
+@pytest.mark.parametrize(
+    ("preset", "words"),
+    [("western-flower-thrips", ["1,000 sq ft", "predatory mites"]), ("codling-moth", ["2.5 acres"]),
+     ("corn-earworm", ["sweet corn in silk", "Scentry", "Hercon"])],
+)  # fmt: skip
+def test_a_presets_alert_says_where_it_holds(store, preset, words):
+    weekly(store, "a", preset.replace("-", " "), [30, 30])
+    message = alerts(store, f'preset = "{preset}"')[-1].message
+    assert [word for word in words if word not in message] == []
+
+
 def test_site_means_rolling_sums_and_beneficials(store):
     weekly(store, "a", "fly", [10, 10, 0], site="East")
     weekly(store, "b", "fly", [0, 20, 0], site="east ")

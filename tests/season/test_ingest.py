@@ -242,10 +242,11 @@ def test_camtrap_dp_is_valid(season, tmp_path):
                     "maximum", 1e9
                 )
     assert all((tmp_path / "dp" / row["filePath"]).exists() for row in tables["media"])
-    assert [row["observationType"] for row in tables["observations"]] == ["animal"] * 39 + [
-        "blank",
-        "animal",
-    ]
+    kinds = {"media": [], "event": []}
+    for row in tables["observations"]:
+        kinds[row["observationLevel"]].append(row["observationType"])
+    assert kinds["media"] == ["animal"] * 39 + ["blank"]
+    assert kinds["event"][-2:] == ["blank", "animal"]
 
 
 @needs_photos

@@ -5,6 +5,7 @@ import socketserver
 import sys
 import threading
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
@@ -13,6 +14,9 @@ import pytest
 
 from trapcount import TrapcountError
 from trapcount.season import notify
+from trapcount.season.alerts import fire
+from trapcount.store.entries import add_count
+from trapcount.store.traps import set_trap
 
 TITLE, TEXT = "@everyone Gewächshaus: Thrips", "20 thrips per week"
 
@@ -144,6 +148,19 @@ def test_e_mail():
     [mail] = server.got
     assert (mail["To"], mail["Subject"].endswith("Gewächshaus: Thrips")) == ("me@example.org", True)
     assert TEXT in mail.get_body(("plain",)).get_content()
+
+
+def test_a_fired_alert_is_owed_until_it_arrives(store, chat):
+    trap = set_trap(store, "north", threshold=5)
+    add_count(store, trap, datetime.now() - timedelta(1), "thrips", 9, days=7)
+    (store.folder / "rules.toml").write_text(f'webhook = "{DISCORD}"')
+    chat.answers[urlsplit(DISCORD).path] = 500, ""
+    with pytest.raises(TrapcountError, match="the next run will try again"):
+        fire(store, print)
+    chat.answers.clear()
+    assert [fire(store, print).new for _ in range(2)] == [[], []]
+    [(_, body)] = chat.got
+    assert "north" in body["content"]
 
 
 def test_addresses_are_checked_without_sending(monkeypatch):

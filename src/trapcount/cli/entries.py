@@ -41,7 +41,7 @@ def tally(
 
     Example: trapcount tally north 12 --class "western flower thrips" --days 7
     """
-    from trapcount.intake.sheets import typed_time_or_now
+    from trapcount.intake.typed import typed_time_or_now
     from trapcount.store.entries import add_count
     from trapcount.store.traps import trap_named
 
@@ -76,7 +76,7 @@ def set_count(
 
     Example: trapcount counts set 7 --count 25
     """
-    from trapcount.intake.sheets import typed_time
+    from trapcount.intake.typed import typed_time
     from trapcount.store.entries import change_count
     from trapcount.store.traps import trap_named
 
@@ -113,7 +113,7 @@ def event(
 
     Example: trapcount event north card-changed --time "2026-06-01 09:00"
     """
-    from trapcount.intake.sheets import END_OF_DAY, typed_time_or_now
+    from trapcount.intake.typed import END_OF_DAY, typed_time_or_now
     from trapcount.store.entries import log_event, remove_event_at
     from trapcount.store.traps import trap_named
 
@@ -139,7 +139,7 @@ def treatment(
 
     Example: trapcount treatment released --site orchard --product "Encarsia formosa"
     """
-    from trapcount.intake.sheets import END_OF_DAY, typed_time_or_now
+    from trapcount.intake.typed import END_OF_DAY, typed_time_or_now
     from trapcount.store.entries import log_event, place_named
 
     with opened(store) as own:
@@ -171,7 +171,7 @@ def set_event(
     note: str | None = None,
 ) -> None:
     """Correct one, or move it to another trap, site or time."""
-    from trapcount.intake.sheets import END_OF_DAY, typed_time
+    from trapcount.intake.typed import END_OF_DAY, typed_time
     from trapcount.store.entries import change_event, place_named
 
     with opened(store) as own:

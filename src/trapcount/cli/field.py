@@ -26,7 +26,7 @@ def degree_days(
     Example: trapcount degree-days --biofix 2026-05-01 --lower 10 --stage hatch=140
     """
     from trapcount.cli.terminal import printable
-    from trapcount.intake.sheets import typed_time
+    from trapcount.intake.typed import typed_time
     from trapcount.season.field import development
 
     try:

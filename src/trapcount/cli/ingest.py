@@ -49,7 +49,7 @@ def ingest(
     """
     from trapcount.intake.ingest import Ingester
     from trapcount.intake.layout import photos_under
-    from trapcount.intake.sheets import typed_time
+    from trapcount.intake.typed import typed_time
     from trapcount.store.photos import path_of, photos_of
 
     if not paths and not map_file:

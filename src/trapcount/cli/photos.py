@@ -47,7 +47,7 @@ def set_photos(
     Example: trapcount photos set photos/a/IMG_0007.jpg --trap north
     """
     from trapcount.intake.identity import Said, correct
-    from trapcount.intake.sheets import typed_time
+    from trapcount.intake.typed import typed_time
     from trapcount.season.review import undo_review
     from trapcount.store.photos import change_photo, photo_named
 
@@ -100,7 +100,7 @@ def answer(
 
     Example: trapcount checks answer 3f2a9c1d0b7e4a6c8d5f same-card
     """
-    from trapcount.intake.sheets import typed_time
+    from trapcount.intake.typed import typed_time
     from trapcount.season.history import answer_check
 
     if undo == bool(answer or since):

@@ -15,7 +15,10 @@ from trapcount.core.errors import TrapcountError
 if TYPE_CHECKING:
     from trapcount.store.alerts import Alert
 
-WebhookOption = Annotated[str | None, typer.Option(metavar="URL", help="Post each alert as JSON.")]
+WebhookOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Send each alert to this webhook, chat or e-mail address."),
+]
 ReportOption = Annotated[
     Path | None, typer.Option(dir_okay=False, help="[default: report.html in the store]")
 ]
@@ -137,6 +140,9 @@ def export(
     to: Annotated[Literal["csv", "camtrap-dp"], typer.Option(case_sensitive=False)] = "csv",
     title: Annotated[str, typer.Option(help="Camtrap DP's project title.")] = "Insect traps",
     contributor: Annotated[str, typer.Option(help="Camtrap DP's contributor.")] = "Not stated",
+    originals: Annotated[
+        bool, typer.Option("--originals", help="Keep photos' GPS and owner tags, and whole paths.")
+    ] = False,
 ) -> None:
     """Export the store as tidy CSV files, or as Camtrap DP with the photos.
 
@@ -147,7 +153,7 @@ def export(
 
     with opened(store) as own:
         if to == "csv":
-            export_tables(own, out)
+            warn(export_tables(own, out, originals))
         else:
-            export_camtrap(own, out, title, contributor)
+            warn(export_camtrap(own, out, title, contributor, originals))
     print(f"Wrote {out}.")

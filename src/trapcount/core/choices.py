@@ -5,6 +5,7 @@ from typing import Literal
 TilingKind = Literal["windows", "ps", "psb", "ods", "oss"]
 Padding = Literal["black", "yellow", "white"]
 MergeRule = Literal["nms", "soft-nms", "largest"]
+SheetKind = Literal["traps", "counts", "measurements"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Device = Literal["cpu", "cuda"]
 DEFAULT_MODEL = "insect"

@@ -1,25 +1,23 @@
-"""Export as Camtrap DP 1.0.2: a deployment for each card, an observation for each counted box."""
+"""Export as Camtrap DP 1.0.2: a deployment for each card, and an event for each check.
+
+The conversion for GBIF takes the events' observations as occurrences, so each insect is in one.
+"""
 
 import json
-import mimetypes
-import shutil
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from trapcount.core.errors import StoreError
-from trapcount.core.files import is_unchanged, replacing
+from trapcount.core.files import replacing
+from trapcount.export.camtrap_photos import Row, animal, boxes, media
 from trapcount.outputs import write_csv
 from trapcount.season.catches import Catch
 from trapcount.season.history import all_catches
-from trapcount.season.review import insects_in
-from trapcount.store.boxes import all_models
 from trapcount.store.database import Store
-from trapcount.store.photos import StoredPhoto, path_of, photos_of
-from trapcount.store.taxa import Taxa, Taxon, all_taxa
+from trapcount.store.photos import StoredPhoto, photos_of
+from trapcount.store.taxa import Taxa, all_taxa
 from trapcount.store.traps import Trap
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
@@ -36,10 +34,13 @@ COLUMNS = {
     "bboxWidth bboxHeight classificationMethod classifiedBy classificationTimestamp "
     "classificationProbability observationTags observationComments",
 }
-Row = dict[str, Any]
+Check = list[Catch]
 
 
-def export_camtrap(store: Store, folder: Path, title: str, contributor: str) -> None:
+def export_camtrap(
+    store: Store, folder: Path, title: str, contributor: str, originals: bool = False
+) -> list[str]:
+    """Unless ``originals``, the photos' copies have no tags. Returns which could not be copied."""
     catches = {trap: rows for trap, rows in all_catches(store).items() if rows}
     if not catches:
         raise StoreError("The store has no photos or counts to export.")
@@ -50,20 +51,22 @@ def export_camtrap(store: Store, folder: Path, title: str, contributor: str) -> 
         )
     classes = all_taxa(store)
     tables: dict[str, list[Row]] = {name: [] for name in COLUMNS}
+    problems = []
     for trap, rows in catches.items():
         photos = {photo.id: photo for photo in photos_of(store, trap.id)}
-        for number, spell in enumerate(_by_card(rows), 1):
-            deployment = _deployment(trap, number, spell)
+        for number, checks in enumerate(_by_card(rows), 1):
+            own = [catch for check in checks for catch in check]
+            deployment = _deployment(trap, number, own)
             tables["deployments"].append(deployment)
             link = {"deploymentID": deployment["deploymentID"]}
-            for photo_id in dict.fromkeys(catch.photo for catch in spell if catch.photo):
-                tables["media"].append(link | _media(store, trap, photos[photo_id], folder))
-                tables["observations"] += (
-                    link | row for row in _boxes(store, trap, photos[photo_id], classes)
-                )
-            tables["observations"] += (
-                link | _typed(trap, c, classes) for c in spell if c.photo is None
-            )
+            observations: list[Row] = []
+            for photo in (photos[id_] for id_ in dict.fromkeys(c.photo for c in own if c.photo)):
+                row, problem = media(store, trap, photo, folder, originals)
+                tables["media"].append(link | row)
+                problems.append(problem)
+                observations += boxes(store, trap, photo, classes)
+            observations += _events(trap, checks, photos, classes)
+            tables["observations"] += (link | row for row in observations)
     for number, observation in enumerate(tables["observations"], 1):
         observation["observationID"] = number
     for name, table in tables.items():
@@ -75,14 +78,19 @@ def export_camtrap(store: Store, folder: Path, title: str, contributor: str) -> 
         )
     with replacing(folder / "datapackage.json") as draft:
         draft.write_text(json.dumps(_package(tables, title, contributor), indent=2), "utf-8")
+    return list(filter(None, problems))
 
 
-def _by_card(catches: Sequence[Catch]) -> list[list[Catch]]:
-    cards: dict[int, list[Catch]] = {}
-    card = next((catch.card for catch in catches if catch.card), 1)
+def _by_card(catches: Sequence[Catch]) -> list[list[Check]]:
+    """A check with no photo is of the card that was last seen."""
+    checks: dict[int, Check] = defaultdict(list)
     for catch in catches:
-        card = catch.card or card
-        cards.setdefault(card, []).append(catch)
+        checks[catch.check].append(catch)
+    cards: dict[int, list[Check]] = defaultdict(list)
+    card = next((catch.card for catch in catches if catch.card), 1)
+    for check in checks.values():
+        card = next((catch.card for catch in check if catch.card), card)
+        cards[card].append(check)
     return list(cards.values())
 
 
@@ -94,80 +102,43 @@ def _deployment(trap: Trap, number: int, catches: Sequence[Catch]) -> Row:
         "latitude": trap.latitude,
         "longitude": trap.longitude,
         "deploymentStart": trap.clock(min(c.since or c.time for c in catches)).isoformat(),
-        "deploymentEnd": trap.clock(catches[-1].time).isoformat(),
+        "deploymentEnd": trap.clock(max(c.time for c in catches)).isoformat(),
         "baitUse": "true" if trap.lure else None,
     }
 
 
-def _media(store: Store, trap: Trap, photo: StoredPhoto, folder: Path) -> Row:
-    source = path_of(store, photo)
-    path = f"media/{photo.id}{source.suffix.lower()}"
-    notes = [photo.reason] if photo.reason else []
-    if is_unchanged(source, photo.digest):
-        with replacing(folder / path) as draft:
-            shutil.copyfile(source, draft)
-    else:
-        notes.append("the file is no longer available")
-    return {
-        "mediaID": photo.id,
-        "captureMethod": "timeLapse",
-        "timestamp": trap.clock(photo.time).isoformat(),
-        "filePath": path,
-        "filePublic": "false",
-        "fileName": source.name,
-        "fileMediatype": mimetypes.guess_type(path)[0] or f"image/{source.suffix[1:].lower()}",
-        "mediaComments": "; ".join(notes),
-    }
-
-
-def _taxon(insect: Taxon) -> Row:
-    return {
-        "observationType": "animal",
-        "scientificName": insect.scientific_name or "Insecta",
-        "observationTags": f"class:{insect.name}",
-    }
-
-
-def _boxes(store: Store, trap: Trap, photo: StoredPhoto, classes: Taxa) -> Iterator[Row]:
-    time = trap.clock(photo.time).isoformat()
-    common = {
-        "mediaID": photo.id,
-        "eventStart": time,
-        "eventEnd": time,
-        "observationLevel": "media",
-    }
-    if photo.status != "ok":
-        yield common | {"observationType": "unclassified"}
-        return
-    model = all_models(store)[photo.model].name
-    common["classificationMethod"] = "human" if photo.reviewed else "machine"
-    common["classifiedBy"] = "" if photo.reviewed else f"trapcount model {model}"
-    found = insects_in(store, photo.id).found
-    if not len(found):
-        yield common | {"observationType": "blank"}
-    shares = np.clip(found.boxes.astype(float) / np.tile([photo.width, photo.height], 2), 0, 1)
-    for (left, top, right, bottom), score, class_ in zip(
-        shares.tolist(), found.scores.tolist(), found.classes.tolist(), strict=True
-    ):
-        box = {"bboxX": left, "bboxY": top, "bboxWidth": right - left, "bboxHeight": bottom - top}
-        sureness = {
-            "count": 1,
-            "classificationProbability": None if photo.reviewed else round(score, 3),
+def _events(
+    trap: Trap, checks: Sequence[Check], photos: Mapping[str, StoredPhoto], classes: Taxa
+) -> Iterator[Row]:
+    """What each check newly caught: a row for each class that has any, or else one row."""
+    photographed = None
+    for check in checks:
+        start, end = min(c.since or c.time for c in check), max(c.time for c in check)
+        # Readers give an event every photo from its start on, so it starts after the last check's.
+        start = start + 1 if start == photographed and start < end else start
+        photographed = max((c.time for c in check if c.photo), default=None)
+        event = {
+            "eventID": f"trap {trap.label}, {trap.clock(check[0].check).isoformat()}",
+            "eventStart": trap.clock(start).isoformat(),
+            "eventEnd": trap.clock(end).isoformat(),
+            "observationLevel": "event",
         }
-        yield (
-            common | _taxon(classes[class_]) | sureness | {k: round(v, 6) for k, v in box.items()}
-        )
+        counted = [c for c in check if c.new is not None and c.status != "unsure"]
+        caught: dict[int, Check] = defaultdict(list)
+        for catch in (catch for catch in counted if catch.new):
+            caught[catch.taxon].append(catch)
+        for taxon, own in caught.items():
+            count = {"count": sum(catch.new or 0 for catch in own)}
+            yield event | animal(classes[taxon]) | count | _method(own, photos)
+        if not counted:
+            yield event | {"observationType": "unclassified"}
+        elif not caught:
+            yield event | {"observationType": "blank"} | _method(counted, photos)
 
 
-def _typed(trap: Trap, catch: Catch, classes: Taxa) -> Row:
-    start, end = (trap.clock(time).isoformat() for time in (catch.since or catch.time, catch.time))
-    event = {"eventID": f"trap {trap.label}, {end}", "eventStart": start, "eventEnd": end}
-    seen = (
-        _taxon(classes[catch.taxon]) | {"count": catch.new}
-        if catch.new
-        else {"observationType": "blank"}
-    )
-    return event | seen | {"observationLevel": "event", "classificationMethod": "human"}
+def _method(catches: Sequence[Catch], photos: Mapping[str, StoredPhoto]) -> Row:
+    by_model = any(catch.photo and not photos[catch.photo].reviewed for catch in catches)
+    return {"classificationMethod": "machine" if by_model else "human"}
 
 
 def _package(tables: Mapping[str, Sequence[Row]], title: str, contributor: str) -> Row:

@@ -1,6 +1,6 @@
 """The store as tidy tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,14 +46,16 @@ def _rates(trap: Trap, new: float | None, days: float | None) -> tuple[float | N
     )
 
 
-def catch_table(store: Store, traps: Traps = None, with_paths: bool = True) -> Table:
-    """A row per photo or count by eye, and class. A photo is named by its path, or else its id."""
+def catch_table(
+    store: Store, traps: Traps = None, naming: Callable[[Path], str] | None = str
+) -> Table:
+    """A row per photo or count by eye, and class. A photo is named from its path, or by its id."""
 
     def rows() -> Iterator[tuple[Any, ...]]:
         taxa = all_taxa(store)
         for trap, catches in all_catches(store, traps).items():
-            own = photos.photos_of(store, trap.id) if with_paths else ()
-            paths = {photo.id: str(photos.path_of(store, photo)) for photo in own}
+            own = photos.photos_of(store, trap.id) if naming else ()
+            paths = {photo.id: naming(photos.path_of(store, photo)) for photo in own if naming}
             for c in catches:
                 head = trap.label, trap.clock(c.time).isoformat(), taxa[c.taxon].name
                 tail = taxa[c.taxon].role, c.card, c.side, paths.get(c.photo or "", c.photo)
@@ -175,10 +177,11 @@ def _each(store: Store, traps: Traps) -> Sequence[Trap]:
     return all_traps(store) if traps is None else traps
 
 
-def export_tables(store: Store, folder: Path) -> None:
+def export_tables(store: Store, folder: Path, originals: bool = False) -> list[str]:
+    """Unless ``originals``, photos are named without the way to them. Returns the missing ones."""
     with store.reading():
         tables = {
-            "catches": catch_table(store),
+            "catches": catch_table(store, naming=str if originals else _short),
             "days": period_table(store, "day"),
             "weeks": period_table(store, "week"),
             "checks": check_table(store),
@@ -190,3 +193,10 @@ def export_tables(store: Store, folder: Path) -> None:
         }
     for name, (header, rows) in tables.items():
         write_csv(folder / f"{name}.csv", header, rows)
+    own = (photo for trap in all_traps(store) for photo in photos.photos_of(store, trap.id))
+    paths = (photos.path_of(store, photo) for photo in own)
+    return [f"{path} is missing; its counts are exported" for path in paths if not path.is_file()]
+
+
+def _short(path: Path) -> str:
+    return "/".join(path.relative_to(path.anchor).parts[-2:])

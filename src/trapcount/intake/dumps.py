@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from trapcount.core.clock import MINUTE
+from trapcount.core.errors import SheetError
 from trapcount.intake.identity import Said
-from trapcount.intake.imports import DATE, TRAP
-from trapcount.intake.sheets import Sheet
+from trapcount.intake.spreadsheets.photo_map import read_map
 from trapcount.season.views import Viewer
 from trapcount.store import photos
 from trapcount.store.database import Store
@@ -72,24 +72,12 @@ class PhotoMap:
     """A sheet that gives each photo's trap, by the photo's name, the end of its path, or its id."""
 
     def __init__(self, path: Path) -> None:
-        columns = {
-            "photo": ("file", "filename", "file_name", "image", "path"),
-            "site": (),
-            "side": (),
-        }
-        self._sheet = sheet = Sheet(path, TRAP | DATE | columns, ["photo", "trap"])
-        sheet.rows = [(line, row) for line, row in sheet.rows if "trap" in row]
-        every, sheet.rows = sheet.rows, [(line, row) for line, row in sheet.rows if "date" in row]
-        times = sheet.times("date")
-        self._rows: dict[tuple[str, ...], tuple[int, Said]] = {}
-        for line, row in every:
-            side = key_of(row.get("side", "")) or None
-            if side not in (None, "front", "back") or "photo" not in row:
-                raise sheet.error(line, "it needs a photo, and its side can be front or back")
-            said = Said(row["trap"], times.get(line), side, row.get("site"))  # type: ignore[arg-type]
-            first, earlier = self._rows.setdefault(_parts(row["photo"]), (line, said))
+        self._rows: dict[tuple[str, ...], tuple[str, Said]] = {}
+        for row in read_map(path).records:
+            said = Said(row.trap, row.time, row.side, row.site)
+            first, earlier = self._rows.setdefault(_parts(row.photo), (row.place, said))
             if earlier != said:
-                raise sheet.error(line, f"line {first} gives this photo another place")
+                raise SheetError(f"{row.place}: {first} gives this photo another place.")
 
     def assign(self, paths: Sequence[Path], ids: dict[str, Path]) -> dict[Path, Said]:
         """Every row must fit exactly one of the files; ``ids`` are those of stored photos."""
@@ -99,12 +87,12 @@ class PhotoMap:
             for end in (*(parts[start:] for start in range(len(parts))), _parts(path.stem)):
                 ends.setdefault(end, set()).add(path)
         found = {}
-        for end, (line, said) in self._rows.items():
+        for end, (place, said) in self._rows.items():
             if len(fitting := ends.get(end, set())) != 1:
                 fault = (
                     "fits several photos: add its folder" if fitting else "is not among the photos"
                 )
-                raise self._sheet.error(line, f"{'/'.join(end)} {fault}")
+                raise SheetError(f"{place}: {'/'.join(end)} {fault}.")
             found[fitting.pop()] = said
         return found
 

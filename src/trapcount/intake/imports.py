@@ -1,120 +1,133 @@
-"""Traps, typed counts and measurements from CSV. A file is stored whole or not at all."""
+"""Storing the traps, counts or measurements of a sheet: all of it, or nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date
-from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
-from trapcount.core.errors import StoreError, TrapcountError
-from trapcount.intake.sheets import Sheet
+from trapcount.core.choices import SheetKind
+from trapcount.core.errors import SheetError, StoreError, TrapcountError
+from trapcount.intake.spreadsheets.counts import CountRow, read_counts
+from trapcount.intake.spreadsheets.reading import Placed, Reading, Source
+from trapcount.intake.spreadsheets.table import Hints, listed
+from trapcount.intake.spreadsheets.traps import TrapRow, read_traps
+from trapcount.intake.spreadsheets.weather import Day, read_measurements
 from trapcount.season.alerts import current_keys, mute_history
+from trapcount.store import entries, sites, traps
 from trapcount.store.database import Store
-from trapcount.store.entries import add_count
 from trapcount.store.names import key_of
-from trapcount.store.sites import add_site, put_measurements
-from trapcount.store.taxa import UNNAMED
-from trapcount.store.traps import add_trap, change_trap, find_trap, set_trap, trap_named
+from trapcount.store.taxa import all_taxa
+from trapcount.store.traps import Trap
 
-TRAP = {"trap": ("trap_id", "trap_name", "id", "name")}
-DATE = {"date": ("time", "day", "datetime", "date_time", "timestamp")}
-TRAP_NUMBERS = {
-    "latitude": ("lat",),
-    "longitude": ("lon", "lng", "long"),
-    "card_width": ("width", "card_width_cm"),
-    "card_height": ("height", "card_height_cm"),
-    "threshold": (),
-}
-TRAP_TEXTS = {"site": (), "timezone": ("time_zone", "tz"), "kind": ("type",), "lure": ("target",)}
-COUNTS = {
-    "class": ("species", "pest", "insect"),
-    "count": ("new", "catch", "number"),
-    "on_card": ("total",),
-    "days": (),
-}
-TEMPERATURES = {
-    "tmin": ("t_min", "min", "min_temp", "temp_min", "min_temperature", "low"),
-    "tmax": ("t_max", "max", "max_temp", "temp_max", "max_temperature", "high"),
+NO_HINTS = Hints()
+
+
+def import_traps(
+    store: Store, source: Source, hints: Hints = NO_HINTS, dry_run: bool = False
+) -> Reading[TrapRow]:
+    reading = read_traps(source, hints)
+    with _storing(store, reading, dry_run):
+        for row in reading.records:
+            fields: dict[str, Any] = dict(row.fields)
+            if "kind" in fields:
+                fields["kind"] = key_of(fields["kind"])
+            with _at(row):
+                if row.site:  # a trap of that name at another site is another trap
+                    trap = traps.find_trap(store, row.trap, row.site)
+                    trap = trap or traps.add_trap(store, row.trap, row.site)
+                    traps.change_trap(store, trap, site=row.site, **fields)
+                else:
+                    traps.set_trap(store, row.trap, **fields)
+    return reading
+
+
+def import_counts(
+    store: Store, source: Source, hints: Hints = NO_HINTS, dry_run: bool = False
+) -> Reading[CountRow]:
+    """A count replaces a stored one of the same trap, time and class."""
+    names = {name for trap in traps.all_traps(store) for name in (trap.name, trap.label)}
+    reading = read_counts(source, hints, names)
+    with _storing(store, reading, dry_run):
+        alerts_before = current_keys(store)
+        found = _traps_of(store, reading.records, hints.add_traps)
+        stored = {c.id: c.count for trap in found.values() for c in entries.counts_of(store, trap)}
+        written: dict[int, CountRow] = {}
+        for row in reading.records:
+            with _at(row):
+                trap = found[row.site, row.trap]
+                count = row.class_, row.insects, row.days, row.on_card
+                first = written.setdefault(entries.add_count(store, trap, row.time, *count), row)
+                if first is not row:  # by two names of one trap or class
+                    raise StoreError(f"it has the same trap, time and class as {first.place}")
+        if changed := sum(stored.get(id_, r.insects) != r.insects for id_, r in written.items()):
+            reading.notes.append(f"Stored counts that get another value: {changed}.")
+        mute_history(store, alerts_before)
+    return reading
+
+
+def import_measurements(
+    store: Store, source: Source, hints: Hints = NO_HINTS, dry_run: bool = False
+) -> Reading[Day]:
+    reading = read_measurements(source, hints)
+    with _storing(store, reading, dry_run):
+        for row in reading.records:
+            with _at(row):
+                sites.put_measurements(store, row.site, row.day, row.values)
+    return reading
+
+
+IMPORTS: dict[SheetKind, Callable[[Store, Source, Hints, bool], Reading[Any]]] = {
+    "traps": import_traps,
+    "counts": import_counts,
+    "measurements": import_measurements,
 }
 
 
 @contextmanager
-def _on_line(sheet: Sheet, line: int) -> Iterator[None]:
+def _storing(store: Store, reading: Reading[Any], dry_run: bool) -> Iterator[None]:
+    """A dry run does all that a real one does, so that it finds the same faults, and undoes it."""
+    with store.trying() if dry_run else store.writing():
+        before = _names(store)
+        yield
+        for kind, names in _names(store).items():
+            if new := [name for id_, name in names.items() if id_ not in before[kind]]:
+                reading.notes.append(f"New {kind}: {listed(new, 30)}.")
+
+
+def _names(store: Store) -> dict[str, dict[int, str]]:
+    return {
+        "sites": dict(sites.all_sites(store)),
+        "traps": {trap.id: trap.label for trap in traps.all_traps(store)},
+        "classes": {taxon.id: taxon.name for taxon in all_taxa(store).values()},
+    }
+
+
+@contextmanager
+def _at(row: Placed) -> Iterator[None]:
     try:
         yield
     except TrapcountError as error:
-        raise sheet.error(line, error) from None
+        raise SheetError(f"{row.place}: {str(error).rstrip('.')}.") from None
 
 
-def import_traps(store: Store, path: Path) -> int:
-    sheet = Sheet(path, TRAP | TRAP_NUMBERS | TRAP_TEXTS, ["trap"])
-    with store.writing():
-        for line, row in sheet.rows:
-            fields: dict[str, Any] = {name: row[name] for name in TRAP_TEXTS if name in row}
-            fields |= {
-                name: sheet.number(line, row[name], True) for name in TRAP_NUMBERS if name in row
-            }
-            fields |= {"kind": key_of(row["kind"])} if "kind" in row else {}
-            with _on_line(sheet, line):
-                name, site = _needed(row, "trap"), row.get("site")
-                if site:  # a trap of that name at another site is another trap
-                    trap = find_trap(store, name, site) or add_trap(store, name, site)
-                    change_trap(store, trap, **fields)
-                else:
-                    set_trap(store, name, **fields)
-    return len(sheet.rows)
-
-
-def import_counts(store: Store, path: Path) -> int:
-    """A row with no count is a check that was not made, and is passed over."""
-    sheet = Sheet(path, TRAP | DATE | COUNTS | {"site": ()}, ["trap", "date"])
-    column = next((name for name in ("count", "on_card") if name in sheet.header), None)
-    if column is None:
-        raise StoreError(f"{path} has no column count (since the last check) or on_card.")
-    times, seen = sheet.times("date"), dict[object, int]()
-    trap_in = cache(partial(trap_named, store))
-    with store.writing():
-        alerts_before = current_keys(store)
-        for line, row in sheet.rows:
-            if column in row:
-                count = sheet.number(line, row[column])
-                days = sheet.number(line, row["days"], True) if "days" in row else None
-                with _on_line(sheet, line):
-                    trap = trap_in(_needed(row, "trap"), row.get("site"))
-                    class_ = _needed(row, "class") if "class" in sheet.header else UNNAMED
-                    if (
-                        first := seen.setdefault((trap.id, times[line], key_of(class_)), line)
-                    ) != line:
-                        raise StoreError(f"line {first} has the same trap, time and class")
-                    add_count(store, trap, times[line], class_, count, days, column == "on_card")
-        mute_history(store, alerts_before)
-    return len(seen)
-
-
-def import_measurements(store: Store, path: Path, site: str | None = None) -> int:
-    """A row per day; every column but the date and the site that holds numbers is a measurement."""
-    sheet = Sheet(path, DATE | TEMPERATURES | {"site": ()}, ["date"])
-    times = sheet.times("date")
-    rows: dict[tuple[str, date], dict[str, float]] = {}
-    names = [
-        name
-        for name in sheet.header
-        if name not in ("date", "site")
-        and any(row.get(name, "x").strip("+-., ")[:1].isdecimal() for _, row in sheet.rows)
-    ]
-    with store.writing():
-        for line, row in sheet.rows:
-            place = row.get("site") or site
-            key = add_site(store, place).name if place else "", times[line].date()
-            values = {name: sheet.number(line, row[name], True) for name in names if name in row}
-            if rows.setdefault(key, values) != values:
-                raise sheet.error(line, f"{key[1]} has two rows, and only daily values are read")
-            put_measurements(store, *key, values)
-    return len(rows)
-
-
-def _needed(row: dict[str, str], column: str) -> str:
-    if column not in row:
-        raise StoreError(f"the {column} is empty")
-    return row[column]
+def _traps_of(store: Store, rows: list[CountRow], add: bool) -> dict[tuple[str | None, str], Trap]:
+    """By the site and name that the rows give."""
+    found: dict[tuple[str | None, str], Trap] = {}
+    claimed: dict[int, str] = {}
+    for row in (row for row in rows if (row.site, row.trap) not in found):
+        with _at(row):
+            trap = traps.find_trap(store, row.trap, row.site)
+            if not trap and not add:
+                known = listed([trap.label for trap in traps.all_traps(store)]) or "none"
+                raise StoreError(
+                    f"No trap {row.trap!r}{f' at {row.site}' if row.site else ''}; the store has: "
+                    f"{known}. --add-traps adds those that it lacks"
+                )
+            trap = found[row.site, row.trap] = trap or traps.add_trap(store, row.trap, row.site)
+            # A trap with no site answers to any, and must not take the counts of two.
+            site = row.site and not trap.site and claimed.setdefault(trap.id, row.site)
+            if site and key_of(site) != key_of(row.site or ""):
+                raise StoreError(
+                    f"{site} and {row.site} both have a trap {row.trap!r}. Say which the stored "
+                    "one is at, with 'trapcount traps set --site'"
+                )
+    return found

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from trapcount.core.clock import DAY, seconds_of
-from trapcount.season import webhook
+from trapcount.core.errors import StoreError
+from trapcount.season import notify
 from trapcount.season.feeds import feeds_of
 from trapcount.season.findings import findings_of
 from trapcount.season.rates import period_of
@@ -32,7 +33,7 @@ def fire(store: Store, show: Callable[[Alert], None], address: str | None = None
     problems = _record(store, address)
     new = alerts.show_new(store, show)
     if address:
-        webhook.post_owed(store, address)
+        _post_owed(store, address)
     return Fired(new, problems)
 
 
@@ -40,13 +41,24 @@ def post_new(store: Store) -> None:
     """Only the webhook, if the rules name one: `fire` will still show these alerts."""
     if address := read_rules(store).webhook:
         _record(store, address)
-        webhook.post_owed(store, address)
+        _post_owed(store, address)
 
 
 def _record(store: Store, address: str | None) -> list[str]:
     feeds = feeds_of(store)
     alerts.record(store, (finding.alert for finding in findings_of(feeds)), bool(address))
     return feeds.problems
+
+
+def _post_owed(store: Store, address: str) -> None:
+    def post(alert: Alert) -> None:
+        try:
+            notify.send(address, f"{alert.place}: {alert.rule}", alert.message, alert._asdict())
+        except notify.NotSent as error:
+            raise StoreError(f"{error}; the next run will try again.") from None
+
+    notify.check(address)
+    alerts.post_owed(store, post, notify.LONGEST_SECONDS)
 
 
 def current_keys(store: Store) -> set[str]:

@@ -126,6 +126,7 @@ def _message(rule: Rule, rate: Rate, band: Band) -> str:
     runs = f", {rule.in_a_row} times in a row" if rule.in_a_row > 1 else ""
     close = rate.level - rate.error < band.at_least
     doubt = f" (expected error {rate.error:.2g}: check the photo)" * close
-    notes = (band.advice.capitalize(), rule.source and f"Source: {rule.source}")
+    advice = band.advice[:1].upper() + band.advice[1:]
+    notes = advice, rule.conditions.rstrip("."), rule.source and f"Source: {rule.source}"
     head = f"{caught} {span if rate.is_whole else rate.exposure}; {limit}{runs}{doubt}"
     return ". ".join(filter(None, [head, *notes]))

@@ -18,6 +18,8 @@ from trapcount.core.errors import StoreError, needing
 
 SECONDS = 15
 REDIRECTS, MOST_REDIRECTS = (301, 302, 307, 308), 4
+LONGEST_SECONDS = 2 * SECONDS * (MOST_REDIRECTS + 1)
+"""That one alert can take."""
 CHAT_HOSTS = re.compile(
     r"discord(app)?\.com|chat\.googleapis\.com|.+\.logic\.azure\.\w+|.+\.(power|apps)platform\..+"
 )

@@ -40,6 +40,8 @@ class Rule(Settings):
     site: str | None = None
     silent_days: float | None = Field(default=None, gt=0)
     full_card: bool = False
+    conditions: str = ""
+    """Where the threshold holds. Every alert says so."""
     source: str = ""
 
     @model_validator(mode="after")

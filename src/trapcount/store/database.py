@@ -18,6 +18,8 @@ FORMAT_VERSION = 2
 RULES_FILE = "rules.toml"
 OLD_COPY = "trapcount.format-{}.db"
 LOCK_SECONDS = 600
+OLDEST_SQLITE = (3, 35)
+"""It brought RETURNING, and ON CONFLICT DO UPDATE with no target."""
 
 
 class Store:
@@ -27,6 +29,12 @@ class Store:
     """
 
     def __init__(self, folder: str | Path = DEFAULT_STORE, create: bool = True) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                f"A store needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this "
+                f"Python has {sqlite3.sqlite_version}. Install a newer Python, as from python.org "
+                "or conda."
+            )
         self.folder = Path(folder)
         self.touched: set[int] = set()
         """The traps whose photos this connection has left to be followed again."""
@@ -93,6 +101,16 @@ class Store:
     def writing(self) -> AbstractContextManager[None]:
         """All of the block is stored, or none. Other writers wait; inner blocks join the outer."""
         return self._transaction("IMMEDIATE")
+
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """As `writing`, but nothing of the block is kept."""
+        touched = set(self.touched)
+        with self.writing():
+            self.run("SAVEPOINT trial")
+            yield
+            self.run("ROLLBACK TO trial")
+        self.touched = touched
 
     def reading(self) -> AbstractContextManager[None]:
         """The block sees the store as it was at one moment, and waits for no writer."""

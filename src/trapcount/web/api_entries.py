@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from trapcount.export.tables import count_table, event_table
-from trapcount.intake.sheets import END_OF_DAY, typed_time, typed_time_or_now
+from trapcount.intake.typed import END_OF_DAY, typed_time, typed_time_or_now
 from trapcount.store import entries
 from trapcount.store.traps import trap_named
 from trapcount.web import shapes

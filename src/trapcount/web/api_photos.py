@@ -18,7 +18,7 @@ from trapcount.detect.result import Result, Status, band
 from trapcount.export.pictures import picture_of
 from trapcount.export.tables import photo_counts
 from trapcount.intake import identity
-from trapcount.intake.sheets import typed_time
+from trapcount.intake.typed import typed_time
 from trapcount.intake.uploads import Upload, take
 from trapcount.season.catches import UNSURE
 from trapcount.season.following import settle

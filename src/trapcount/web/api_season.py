@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 from trapcount.core.choices import Period
 from trapcount.export.tables import catch_table, check_table, period_table
-from trapcount.intake.sheets import typed_time
+from trapcount.intake.typed import typed_time
 from trapcount.season.feeds import feeds_of
 from trapcount.season.findings import findings_of
 from trapcount.season.history import answer_check
@@ -23,7 +23,7 @@ def catches(
 ) -> list[dict[str, Any]]:
     """The rows of 'trapcount catches': per photo or typed count, or by day or week."""
     traps = [trap_named(store, trap)] if trap else None
-    table = period_table(store, by, traps) if by else catch_table(store, traps, with_paths=False)
+    table = period_table(store, by, traps) if by else catch_table(store, traps, naming=None)
     return table.records()
 
 

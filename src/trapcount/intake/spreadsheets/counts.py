@@ -6,7 +6,7 @@ row, from the header of its own column, or else from the user or the sheet's nam
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -53,11 +53,10 @@ class CountRow(NamedTuple):
     """Whether it is all that are on the card, and not only those since the last check."""
 
 
-def read_counts(
-    source: Source, hints: Hints, traps: Collection[str] = (), new_traps: bool = False
-) -> Reading[CountRow]:
-    """``traps`` are the known names. Unless ``new_traps``, only they can head a trap's column."""
-    known = {key(name): name for name in traps}
+def read_counts(source: Source, hints: Hints, traps: Collection[str] = ()) -> Reading[CountRow]:
+    """``traps`` are the names that the store knows, and so can head a trap's column."""
+    uses = Counter(map(key, traps))
+    known = {key(name): name if uses[key(name)] == 1 else "" for name in traps}
 
     def is_header(roles: dict[str, Column], columns: Sequence[Column]) -> bool:
         across = any(is_date(column.header) for column in columns[1:])
@@ -65,8 +64,10 @@ def read_counts(
         unnamed = not corner and any(key(column.header) in known for column in columns)
         return is_dated(roles) or unnamed or (across and bool(roles or not corner))
 
-    kind = Kind("counts", ROLES, "a column date or week, or with dates across it", is_header)
-    reading = read(source, kind, hints, lambda table: _counts(table, known, new_traps))
+    kind = Kind(
+        "counts", ROLES, "a column date or week, or with dates across it (see --column)", is_header
+    )
+    reading = read(source, kind, hints, lambda table: _counts(table, known))
     reading.check_once(
         lambda row: (key(row.site or ""), row.trap.casefold(), row.time, row.class_.casefold()),
         "trap, time and class",
@@ -74,10 +75,10 @@ def read_counts(
     return reading
 
 
-def _counts(table: Table, known: Known, new_traps: bool) -> Iterator[CountRow]:
+def _counts(table: Table, known: Known) -> Iterator[CountRow]:
     name_the_rows(table, known)
     _drop_totals(table, known)
-    counted, total = counted_columns(table, known, new_traps)
+    counted, total = counted_columns(table, known)
     _fill_down(table)
     table.rows = [row for row in table.rows if any(row.cells[c.column.place] for c in counted)]
     dated = [
@@ -133,16 +134,8 @@ def _count(table: Table, row: Row, column: Column) -> int | None:
 
 def _starts(table: Table) -> dict[int, When]:
     rows = [row for row in table.rows if table.text(row, "start")]
-    if not rows:
-        return {}
-    # With the dates of the checks, since they help to tell day from month.
-    texts = [
-        (row, table.text(row, role), table.year_of(row))
-        for role in ("start", "date")
-        for row in rows
-        if table.text(row, role)
-    ]
-    return dict(zip((row.line for row in rows), table.read_dates(texts), strict=False))
+    texts = [(row, table.text(row, "start"), table.year_of(row)) for row in rows]
+    return dict(zip((row.line for row in rows), table.read_dates(texts), strict=True))
 
 
 def _adds_up(table: Table, row: Row, total: Column | None, values: list[int | None]) -> bool:

@@ -138,9 +138,12 @@ def is_date(text: str) -> bool:
 
 
 def read_all(
-    texts: Iterable[tuple[str, int | None]], order: DateOrder | None = None
+    texts: Iterable[tuple[str, int | None]], order: DateOrder | None, others: Iterable[str]
 ) -> dict[tuple[str, int | None], When]:
-    """A column's dates, each with the year to assume, in the one order that all of them allow."""
+    """A column's dates, each with the year to assume, in the one order that all of them allow.
+
+    ``others`` are further texts of the sheet. Any dates among them can settle the order.
+    """
     meanings = {key: readings(*key) for key in dict.fromkeys(texts)}
     orders = {order} if order else set(ORDERS)
     for (text, year), meaning in meanings.items():
@@ -151,6 +154,10 @@ def read_all(
         orders &= meaning.keys()
         if not orders:
             raise Unclear(text, "is not a date like those above it")
+
+    if any(len(set(meaning.values())) > 1 for meaning in meanings.values()):
+        for text in dict.fromkeys(others):
+            orders = orders & readings(text).keys() or orders
 
     def years(order: DateOrder) -> int:
         return len({meaning[order].day.year for meaning in meanings.values()})

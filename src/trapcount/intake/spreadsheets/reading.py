@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from trapcount.core.errors import SheetError
 from trapcount.intake.spreadsheets.columns import TOTAL, Column, Roles, key
@@ -17,6 +18,8 @@ from trapcount.intake.spreadsheets.table import IGNORE, Hints, Table, assign, li
 class Placed(Protocol):
     @property
     def place(self) -> str: ...
+
+    def _asdict(self) -> dict[str, Any]: ...
 
 
 Record = TypeVar("Record", bound=Placed)
@@ -29,12 +32,8 @@ SHEET_NAMES = {
 """In a workbook of several sheets, one with such a name holds that and nothing else."""
 
 
-class Upload(NamedTuple):
-    name: str
-    content: bytes
-
-
-Source = str | Path | Upload
+Source = str | Path | tuple[str, bytes]
+"""A file's path, or its name and content."""
 
 
 class ColumnUse(NamedTuple):
@@ -47,10 +46,23 @@ class ColumnUse(NamedTuple):
 
 @dataclass
 class Reading(Generic[Record]):
+    """What a file holds, and how that was made out."""
+
     records: list[Record] = field(default_factory=list)
     columns: list[ColumnUse] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What else was left out or assumed, in sentences."""
+
+    def preview(self, most: int) -> list[dict[str, object]]:
+        """The first records as flat rows of text and numbers, for a table or for JSON."""
+        rows = []
+        for record in self.records[:most]:
+            row: dict[str, object] = {}
+            for name, value in record._asdict().items():
+                plain = str(value) if isinstance(value, date) else value
+                row |= value if isinstance(value, dict) else {name.rstrip("_"): plain}
+            rows.append(row | {"place": record.place.partition(", ")[2]})
+        return rows
 
     def check_once(self, identity: Callable[[Record], Hashable], what: str) -> None:
         first: dict[Hashable, Record] = {}
@@ -95,17 +107,17 @@ def read(
         reading.notes += [f"{grid.sheet}: {note}" if sheets[1:] else note for note in table.notes]
         headers |= {text for column in table.columns for text in (column.key, key(str(column)))}
     if not reading.columns:
-        raise SheetError(f"{name} has no header with {kind.needs}; --column names one.")
+        raise SheetError(f"{name} has no header with {kind.needs}.")
     if unknown := [header for header in hints.columns if key(header) not in headers]:
         raise SheetError(f"{name} has no column {unknown[0]!r}.")
     return reading
 
 
-def _loaded(source: Source) -> Upload:
-    if isinstance(source, Upload):
+def _loaded(source: Source) -> tuple[str, bytes]:
+    if isinstance(source, tuple):
         return source
     with Path(source).open("rb") as stream:
-        return Upload(str(source), stream.read(MAX_BYTES + 1))
+        return str(source), stream.read(MAX_BYTES + 1)
 
 
 def _chosen(sheets: list[Grid], hints: Hints) -> list[Grid]:

@@ -40,6 +40,8 @@ class Hints:
     site: str | None = None
     trap: str | None = None
     class_: str | None = None
+    add_traps: bool = False
+    """Whether a name that is no trap of the store may be a new one."""
 
 
 def assign(found: Sequence[Column], roles: Roles, hints: Hints) -> dict[str, Column]:
@@ -206,8 +208,11 @@ class Table:
 
     def read_dates(self, texts: Sequence[tuple[Row, str, int | None]]) -> list[When]:
         """Each text with its year. The row is named if it is unclear."""
+        places = [self.roles[role].place for role in ("date", "start") if role in self.roles]
+        others = (cell for row in self.grid.rows for n in places for cell in row.cells[n : n + 1])
         try:
-            found = dates.read_all(((text, year) for _, text, year in texts), self.hints.date_order)
+            wanted = ((text, year) for _, text, year in texts)
+            found = dates.read_all(wanted, self.hints.date_order, others)
         except dates.Unclear as error:
             row = next(row for row, text, _ in texts if text == error.text)
             raise self.error(row, error if error.text else "the date is empty") from None

@@ -10,7 +10,7 @@ from trapcount.intake.spreadsheets.dates import is_date
 from trapcount.intake.spreadsheets.table import Table, is_dated
 
 Known = Mapping[str, str]
-"""The names of the store's traps, by their keys."""
+"""The names of the store's traps, by their keys; empty where two share one, as A+ and A- do."""
 MEASURES = re.compile(
     r"(^|_)(temp\w*?|t_?min|t_?max|humidity|rh|rain\w*?|precip\w*?|wind|radiation|degrees?|g?dd"
     r"|lat|latitude|lon|lng|longitude|altitude|elevation|height|width|area|acres|hectares|ha"
@@ -72,9 +72,7 @@ def name_the_rows(table: Table, known: Known) -> None:
         first.role = first.use = role
 
 
-def counted_columns(
-    table: Table, known: Known, new_traps: bool
-) -> tuple[list[Counted], Column | None]:
+def counted_columns(table: Table, known: Known) -> tuple[list[Counted], Column | None]:
     """The columns of counts, and the one that should be their sum."""
     totals = [c for c in table.free_columns if key(c.header) not in known and _is_derived(table, c)]
     free = [column for column in table.free_columns if column not in totals]
@@ -89,7 +87,7 @@ def counted_columns(
         if long.role == "count" and "on_card" in table.roles:
             table.roles["on_card"].use = "a total, not stored"
     else:
-        wide = (_from_header(table, default._replace(column=c), known, new_traps) for c in free)
+        wide = (_from_header(table, default._replace(column=c), known) for c in free)
         counted = list(filter(None, wide))
     if not counted and totals:
         raise SheetError(
@@ -123,21 +121,21 @@ def _is_derived(table: Table, column: Column) -> bool:
     return telling >= FEWEST_SUMS and all(own == sum(rest) for own, rest in sums)
 
 
-def _from_header(table: Table, counted: Counted, known: Known, new_traps: bool) -> Counted | None:
+def _from_header(table: Table, counted: Counted, known: Known) -> Counted | None:
     """None if the header names something that is not counted, or that the rows already say."""
     column = counted.column
     if key(column.header) in known or column.unit in ("c", "f", "m"):  # "Trap C", "Moths (F)"
         column.name, column.unit = column.header, ""
     for label in filter(None, (column.above, column.name)):
         lacks_trap = "trap" not in table.roles and not counted.trap
-        trap = known.get(key(label)) or known.get(key(label).removeprefix("trap_"))
-        if trap and "trap" not in table.roles:
-            counted = counted._replace(trap=trap)
+        trap = known.get(key(label), known.get(key(label).removeprefix("trap_")))
+        if trap is not None and "trap" not in table.roles:
+            counted = counted._replace(trap=trap or label)
         elif is_date(label):
             counted = counted._replace(date=label)
         elif MEASURES.search(key(label)) or is_total(re.sub("(?i)^total ", "", label)):
             return None
-        elif lacks_trap and new_traps:
+        elif lacks_trap and table.hints.add_traps:
             counted = counted._replace(trap=label)
         elif "class" in table.roles or PLACES.fullmatch(key(label)):
             return None
