@@ -148,6 +148,7 @@ def test_every_column_and_line_is_accounted_for():
         ("trap,date,count (per day)|7,2026-06-08,2", "is in 'per day'"),
         ("trap,date,count|7,26-06-08,1|7,26-06-15,1", "line 2: .* a year that could be a day"),
         ("trap,date,count|7,Jun-26,1", "a year that could be a day"),
+        ("Season 2025|trap,W51,W52,W1|7,1,2,3", "'W1' seems to be in the year after 2025"),
         ("trap,week,count|7,23,1", "no year"),
         ("trap,week,count|7,2025-W53,1", "not a date"),
         ("trap,date,count|7,03/06/2026,1", "day or month first"),
@@ -234,6 +235,11 @@ def test_traps_in_any_units(lines):
 def test_unclear_traps(lines, cause):
     with pytest.raises(SheetError, match=cause):
         read_traps(text(lines), Hints())
+
+
+def test_a_datum_in_the_header_is_no_hemisphere():
+    [trap] = read_traps(text("trap,Longitude (WGS84)|a,5.5"), Hints()).records
+    assert trap.fields == {"longitude": 5.5}
 
 
 def weather(lines):

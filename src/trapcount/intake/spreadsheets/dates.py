@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from dateutil.parser import parserinfo
@@ -14,6 +15,8 @@ from trapcount.core.choices import DateOrder
 
 ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 YEARS = range(1990, 2100)
+NEW_YEAR_DAYS = 300
+"""Dates with no year that go back by more than this have run into the next."""
 NOON, END_OF_DAY = time(12), time(23, 59, 59)
 EXCEL_START = datetime(1899, 12, 30)
 ENGLISH = parserinfo()
@@ -173,4 +176,9 @@ def read_all(
                 else "could be day or month first"
             )
             raise Unclear(text, f"{doubt}: write 2026-06-01, or give --date-order")
-    return {key: meaning[min(orders)] for key, meaning in meanings.items()}
+    found = {key: meaning[min(orders)] for key, meaning in meanings.items()}
+    yearless = (item for item in found.items() if item[0][1] and not readings(item[0][0]))
+    for ((_, before), earlier), ((text, year), when) in pairwise(yearless):
+        if year == before and (earlier.day - when.day).days > NEW_YEAR_DAYS:
+            raise Unclear(text, f"seems to be in the year after {year}: write its year with it")
+    return found

@@ -23,6 +23,7 @@ class Placed(Protocol):
 
 
 Record = TypeVar("Record", bound=Placed)
+LONGEST_HEADER = 500
 SHEET_NAMES = {
     "traps": re.compile("traps|trap_list|sites|locations"),
     "counts": re.compile("(trap_)?(counts|catches)"),
@@ -61,15 +62,19 @@ class Reading(Generic[Record]):
             for name, value in record._asdict().items():
                 plain = str(value) if isinstance(value, date) else value
                 row |= value if isinstance(value, dict) else {name.rstrip("_"): plain}
-            rows.append(row | {"place": record.place.partition(", ")[2]})
+            rows.append(row | {"place": _in_file(record)})
         return rows
 
     def check_once(self, identity: Callable[[Record], Hashable], what: str) -> None:
         first: dict[Hashable, Record] = {}
         for record in self.records:
             if (other := first.setdefault(identity(record), record)) is not record:
-                earlier = other.place.partition(", ")[2]
+                earlier = _in_file(other)
                 raise SheetError(f"{record.place}: {earlier} has the same {what}.")
+
+
+def _in_file(record: Placed) -> str:
+    return re.split(", (?=sheet ['\"]|line \\d+$)", record.place, maxsplit=1)[-1]
 
 
 class Kind(NamedTuple):
@@ -93,9 +98,7 @@ def read(
     for grid in _chosen(sheets, hints):
         fit, start = _header(grid, kind, hints)
         if not fit or (len(sheets) > 1 and not hints.sheet and _holds_other(grid, kind)):
-            reading.notes.append(
-                f"The sheet {grid.sheet!r} was left unread: it has no {kind.name}."
-            )
+            reading.notes.append(f"The sheet {grid.sheet!r} is not read as {kind.name}.")
             continue
         table = Table(grid, start, kind.roles, hints)
         try:
@@ -138,7 +141,8 @@ def _header(grid: Grid, kind: Kind, hints: Hints) -> tuple[int, int]:
     """How well the likeliest header fits, which is 0 if there is none, and its place."""
     best = 0, 0
     for place, row in enumerate(grid.rows[:TITLE_ROWS]):
-        if len(row.cells) == 1 and re.search("[,;\t|]", row.cells[0]):
+        unsplit = len(row.cells) == 1 and re.search("[,;\t|]", row.cells[0])
+        if unsplit or max(map(len, row.cells)) > LONGEST_HEADER:
             continue
         found = [Column(number, cell) for number, cell in enumerate(row.cells)]
         roles = assign(found, kind.roles, hints)

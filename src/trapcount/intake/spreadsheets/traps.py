@@ -57,7 +57,7 @@ def read_traps(source: Source, hints: Hints) -> Reading[TrapRow]:
 
 
 def _rows(table: Table) -> Iterator[TrapRow]:
-    # A trap may be called "Total Farms 1", and has no store yet to be known from.
+    # Only a bare word such as "Total": "Total Farms 1" may be a new trap's name.
     labels = [table.roles[role] for role in ("trap", "site") if role in table.roles]
     texts = {key(text) for column in labels for text in table.cells(column)}
     table.drop_totals(labels, {text for text in texts if not BARE_TOTAL.fullmatch(text)})
@@ -101,12 +101,9 @@ def _degrees(table: Table, row: Row, column: Column) -> float:
         table.number(row, column, True, found[part] or "0")
         for part in ("degrees", "minutes", "seconds")
     )
-    side = (
-        found["before"]
-        or found["after"]
-        or re.sub(r"°|deg\w*| ", "", column.unit or column.remark)[:1]
-    )
-    if (found["before"] or found["after"]) and side not in HEMISPHERES[column.role]:
+    side = found["before"] or found["after"]
+    if side and side not in HEMISPHERES[column.role]:
         raise table.error(row, f"{found[0].upper()} is not a {column.role}")
-    negative = found["degrees"][0] in "-−" or side in ("s", "w")  # noqa: RUF001
+    side = side or re.sub(r"°|deg\w*| ", "", column.unit or column.remark)
+    negative = found["degrees"][0] in "-\u2212" or side in ("s", "w", "south", "west")
     return (abs(degrees) + minutes / 60 + seconds / 3600) * (-1 if negative else 1)
