@@ -14,15 +14,16 @@ _ORIGIN = {"network": "trapnet", "recipe": "python -m recipes.insect DATA"}
 SETTINGS = {
     "insect": ModelSettings(
         **_SHARED,
-        min_score=0.45,
-        scaling=Scaling(pixels=1_400_000, step=3),
+        min_score=0.42,
+        scaling=Scaling(pixels=1_500_000, step=2, tiny=7),
+        both_ways=True,
         judging=Judging(),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS, PRETRAINED]},
     ),
     "fast": ModelSettings(
         **_SHARED,
-        min_score=0.42,
-        scaling=Scaling(),
+        min_score=0.4,
+        scaling=Scaling(tiny=7),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS]},
     ),
 }

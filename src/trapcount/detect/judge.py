@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trapcount.core.boxes import Detections, Floats, centres, sides
+from trapcount.core.boxes import Detections, Floats, as_boxes, centres, sides
 from trapcount.detect.backbone import PATCH, Backbone, batches
 from trapcount.detect.engine import OnnxFile
 from trapcount.detect.settings import Judging
@@ -45,18 +45,19 @@ class Judge:
         """The candidates with both opinions weighed in their scores and boxes."""
         settings = self.settings
         boxes, logits = found.boxes.copy(), _logits(found.scores)
-        verdicts = logits.copy()
         lengths = sides(boxes).max(1) * views[0].scale
-        large = lengths >= settings.large
-        asked = (found.scores >= settings.least_score) & (lengths >= settings.shortest)
-        asked &= large | (found.scores < settings.sure_score)
-        for group, patches in zip((~large, large), settings.patches, strict=True):
-            rows = np.flatnonzero(asked & group)
-            placed, verdicts[rows] = self.verdicts(boxes[rows], views, patches, threads)
-            verdicts[rows] -= settings.caution
+        groups = np.digitize(lengths, (settings.shortest, settings.large)) - 1
+        for group, patches in enumerate(settings.patches):
+            least, sure = settings.least_scores[group], settings.sure_scores[group]
+            rows = np.flatnonzero(
+                (groups == group) & (found.scores >= least) & (found.scores <= sure)
+            )
+            placed, verdicts = self.verdicts(boxes[rows], views, patches, threads)
             boxes[rows] += settings.box_weight * (placed - boxes[rows])
-        logits += np.take(settings.weights, large) * (verdicts - logits)
-        return replace(found, boxes=boxes, scores=1 / (1 + np.exp(-logits)))
+            logits[rows] += settings.weights[group] * (verdicts - logits[rows])
+        boxes = np.clip(boxes, np.tile(views[0].rect[:2], 2), np.tile(views[0].rect[2:], 2))
+        scores = np.minimum(1 / (1 + np.exp(-logits)), np.maximum(found.scores, settings.ceiling))
+        return replace(found, boxes=as_boxes(boxes), scores=scores.astype(np.float32))
 
 
 def _logits(scores: Floats) -> Floats:

@@ -44,11 +44,8 @@ def detect(photo: Photo, model: Model, min_score: float, threads: int = 1) -> Fi
     if not regions:
         raise UnusablePhoto(NO_TRAP)
     regions.sort(key=lambda region: -region.area)
-    floor = min(
-        min_score,
-        settings.min_score,
-        settings.judging.least_score if settings.judging else SCORE_FLOOR,
-    )
+    judged = settings.judging.least_scores if settings.judging else ()
+    floor = min(min_score, settings.min_score, SCORE_FLOOR, *judged)
     # A small card far behind the main one is often out of focus; it does not spoil the photo.
     parts = [
         _search_region(photo, region, model, floor, threads, region.area > regions[0].area / 3)

@@ -20,7 +20,7 @@ SLIGHT_BLUR = 0.75
 COARSE_TRAP, COARSE_INSECT = 500_000, 18
 FINE, COARSE = 1.0, 3.0
 BLOCK = 64
-CLEAR_SHARE = 0.4
+CLEAR_SHARE = 0.12
 """A clear insect scores this much of the way from the threshold to 1."""
 HEAPED, HEAP_INSECTS = 0.9, 25
 HEAP = "insects lie on one another, so the count is a lower bound: empty the trap more often"

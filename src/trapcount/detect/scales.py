@@ -28,8 +28,9 @@ SMALL_PERCENTILE = 20
 SHARED_SIZES = 0.7
 """A view also answers for the top of the next finer one's sizes, so that none falls between."""
 MEMBER = 0.1
+"""A box with less of the outer one's area cannot show that to be a group."""
 BODY = 0.3
-MARGIN = 0.0
+"""A box this near the outer one's middle, in its widths and heights, lies on that insect."""
 INSIDE = 0.7
 """The share of a part's box that lies in the box of its whole."""
 
@@ -102,7 +103,7 @@ def nested_resolved(found: Detections, min_score: float) -> Detections:
         found.boxes[outer]
     )
     on_body = np.hypot(*off_centre.T) < BODY
-    believed = (scores[outer] >= min_score) & (on_body | (scores[outer] > scores[inner] + MARGIN))
+    believed = (scores[outer] >= min_score) & (on_body | (scores[outer] > scores[inner]))
     part = np.zeros_like(scores)
     np.maximum.at(part, inner[believed], scores[outer[believed]])
     return replace(found, scores=scores * (1 - part))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
+import cv2
 import numpy as np
 
 from trapcount.core.boxes import (
@@ -28,6 +30,7 @@ PIXELS_PER_LONG_SHOT = 300
 
 def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float) -> Detections:
     """The insects in ``pixels`` that score at least ``floor``."""
+    detector = partial(_both_ways, detector) if settings.both_ways else detector
     plan = tiles(pixels.shape[1], pixels.shape[0], settings.tiling)
     parts = [
         _candidates(detector(tile_pixels(pixels, tile, settings.tiling)), tile, floor)
@@ -35,6 +38,15 @@ def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: f
     ]
     rects = np.repeat(as_boxes([tile.rect for tile in plan]), [len(part) for part in parts], 0)
     return merge(Detections.join(parts), settings.merging, floor, rects)
+
+
+def _both_ways(detector: Detector, pixels: Pixels) -> Sequence[Floats]:
+    """The mean of the answers for a tile and for the same tile upside down."""
+    boxes, scores = detector(pixels)
+    turned, turned_scores = (part[::-1] for part in detector(cv2.flip(pixels, -1)))
+    turned = np.tile(np.array(pixels.shape[1::-1], np.float32), 2) - turned[:, [2, 3, 0, 1]]
+    own, other = (part.max(1, keepdims=True) + 1e-9 for part in (scores, turned_scores))
+    return boxes + (turned - boxes) * (other / (own + other)), (scores + turned_scores) / 2
 
 
 def _candidates(outputs: Sequence[Floats], tile: Tile, floor: float) -> Detections:

@@ -70,20 +70,21 @@ class Judging(Settings):
     """How candidates get a second opinion. See `trapcount.detect.judge`."""
 
     backbone: BackboneName = "dinov2-small"
-    least_score: Share = 0.1
-    """Fainter candidates are not shown to the judge."""
     shortest: float = Field(default=36, ge=0)
-    """Nor are shorter ones, in the finest view: there is too little of them to know them by."""
+    """Shorter candidates, in the finest view, show too little to be known by their looks."""
     large: float = Field(default=72, gt=0)
-    sure_score: Share = 1
-    """From this score on, only a ``large`` candidate is shown."""
+    """From this length on. The pairs below are for a lesser and for a large candidate."""
+    least_scores: tuple[Share, Share] = (0.14, 0.12)
+    """Fainter candidates are not shown to the judge."""
+    sure_scores: tuple[Share, Share] = (0.5, 1)
+    """Nor are surer ones."""
     patches: tuple[Patches, Patches] = (4, 6)
-    """Along the side of a lesser and of a large candidate's crop."""
-    weights: tuple[Weight, Weight] = (0.3, 0.5)
-    """The judge's share in a lesser and in a large candidate's score, as log odds."""
-    caution: float = 0
-    """Taken off the judge's log odds, since it learned among more insects than it will meet."""
-    box_weight: Weight = 0.5
+    """Along the side of a crop."""
+    weights: tuple[Weight, Weight] = (0.25, 0.5)
+    """The judge's share in the score, as log odds."""
+    ceiling: Share = 0.52
+    """The judge raises no score past this: among likely insects the detector ranks better."""
+    box_weight: Weight = 0.7
 
 
 class ModelSettings(Settings):
@@ -100,6 +101,8 @@ class ModelSettings(Settings):
     scaling: Scaling = Scaling()
     tiling: Tiling = Tiling()
     merging: Merging = Merging()
+    both_ways: bool = False
+    """Also search each tile upside down. The network must give one box per cell, row by row."""
     judging: Judging | None = None
     left_out: tuple[str, ...] = ()
     """Classes of the training labels that the model was taught to pass over."""

@@ -77,7 +77,8 @@ def spotted(labels: Floats, found: Floats) -> int:
     """
     detection, label = _pairs(found, labels)
     apart = np.abs(centres(found[detection]) - centres(labels[label]))
-    mutual = (2 * apart <= np.minimum(sides(found[detection]), sides(labels[label]))).all(1)
+    reach = np.minimum(sides(found[detection]), sides(labels[label])) / 2
+    mutual = np.asarray((apart <= reach).all(1))
     order = np.lexsort((label, apart.sum(1), detection))
     order = order[mutual[order]]
     return len(_first_come(detection[order], label[order]))
