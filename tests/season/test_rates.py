@@ -137,3 +137,67 @@ def test_old_alerts_never_fire(store, tmp_path):
     ]
     rules.write_text(rules.read_text().replace("Many", "Too many"))
     assert fire(store, print) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("day", "taxon", "card", "expected"),
+    [(14, "whitefly", 1, [12, 18]), (7, "whitefly", 2, [12, 38]), (7, "insect", 2, [12, 38]), (14, "whitefly", 2, [12, 50])],
+)  # fmt: skip
+def test_a_count_between_photos_is_in_all_pests_once(store, day, taxon, card, expected):
+    photo(store, at(0), insects(1, 20))
+    count(store, at(day // 2), 12, taxon)
+    photo(store, at(day), insects(card, 50))
+    assert found(store)[1:] == expected
+
+
+@pytest.mark.parametrize("minutes", [-5, 5, None])
+def test_a_count_takes_nothing_off_the_next_card(store, minutes):
+    photo(store, at(0), insects(1, 20))
+    count(store, at(7), 12)
+    event(store, at(7, minutes)) if minutes else set_trap(store, "t", kind="emptied")
+    photo(store, at(14), insects(2, 30))
+    assert weeks(store) == [None, 12, 30]
+
+
+def test_a_count_typed_the_next_day_is_not_added_to_the_photo(store):
+    for week in range(2):
+        photo(store, at(7 * week), insects(1, 20 + 30 * week))
+    count(store, at(8), 20, "whitefly", days=7)
+    assert shown(store)[0] == "30 a week"
+    photo(store, at(14), insects(1, 65))
+    assert found(store)[-1] == 15
+
+
+@pytest.mark.parametrize(("totals", "options"), [((20,), {"days": 7}), ((20, 40), {"on_card": True})])  # fmt: skip
+def test_a_weekly_count_is_not_added_to_a_daily_camera(store, totals, options):
+    for day in range(15):
+        photo(store, at(day), insects(1, 20 + 5 * day), framed=False)
+    for back, total in enumerate(reversed(totals)):
+        count(store, at(14 - 7 * back, 60), total, "whitefly", **options)
+    assert shown(store)[0] == "35 a week"
+
+
+def test_a_week_s_count_typed_again_that_day_is_a_correction(store):
+    count(store, at(0), 52, days=7)
+    count(store, at(0, 300), 25, days=7)
+    assert weeks(store) == [25]
+
+
+def test_running_totals_of_an_emptied_trap_are_all_new(store):
+    set_trap(store, "t", kind="emptied")
+    for week, number in enumerate((55, 38, 35)):
+        count(store, at(7 * week), number, on_card=True)
+    assert weeks(store) == [55, 38, 35]
+
+
+def test_an_upgraded_count_in_the_future_does_not_freeze_the_trap(store):
+    count(store, at(0), 25, days=7)
+    store.update("counts", count(store, at(7), 3), {"time": 2**32})
+    assert shown(store)[0] == "25 a week"
+
+
+def test_a_heap_is_shown_as_a_lower_bound(store):
+    photo(store, at(0), insects(1, 20))
+    photo(store, at(7), insects(1, 50), lower_bound=True)
+    assert Overview.of(store).traps[0].is_lower_bound
+    assert [checks(store)[1].status, weeks(store, "status")[1]] == ["full", "full"]

@@ -117,6 +117,7 @@ class Recorder:
             "status": result.status,
             "reason": result.reason,
             "warning": result.warning,
+            "lower_bound": result.lower_bound,
             "width": result.size[0],
             "height": result.size[1],
             "outlines": json.dumps(outlines),

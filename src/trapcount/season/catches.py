@@ -16,7 +16,7 @@ from trapcount.season.views import LONGEST_CHECK
 from trapcount.store import boxes, names
 from trapcount.store.database import Store
 from trapcount.store.derived import StoredView
-from trapcount.store.photos import StoredPhoto, photos_of
+from trapcount.store.photos import photos_of
 from trapcount.store.traps import Trap
 from trapcount.track.follower import OFF_SEASON
 
@@ -77,9 +77,8 @@ def in_photos(store: Store, trap: Trap) -> Iterator[Catch]:
     unsure = {view.check_time for view in views.values() if view.question in UNSURE}
     checks, labels = sorted({view.check_time for view in views.values()}), _labels(trap, views)
     uncounted = [photo.time for photo in photos if photo.id not in views]
-    exposures = {
-        p.id: _exposure(trap, p, views[p.id], checks, uncounted) for p in photos if p.id in views
-    }
+    answered = {views[p.id].check_time for p in photos if p.answer and p.id in views}
+    exposures = {id_: _exposure(trap, v, checks, uncounted, answered) for id_, v in views.items()}
     rated = {views[id_].check_time for id_, (since, _) in exposures.items() if since is not None}
     for photo in photos:
         taxa = dict.fromkeys(map(taxon_of, classes[photo.id][photo.model]), (0, 0))
@@ -102,7 +101,7 @@ def in_photos(store: Store, trap: Trap) -> Iterator[Catch]:
 
 
 def _exposure(
-    trap: Trap, photo: StoredPhoto, view: StoredView, checks: list[int], uncounted: list[int]
+    trap: Trap, view: StoredView, checks: list[int], uncounted: list[int], answered: set[int]
 ) -> tuple[int | None, Question | None]:
     """When it began, and what there is to ask."""
     index, since = bisect_left(checks, view.check_time), view.since
@@ -115,7 +114,8 @@ def _exposure(
         since = max([since, *(t for t in uncounted if t < view.check_time - LONGEST_CHECK)])
     if since >= view.check_time:  # a fresh card, photographed as it was put out
         return None, view.question
-    if not photo.answer and is_far_beyond_habit(photo.time - since, checks[:index]):
+    gap = view.check_time - since
+    if view.check_time not in answered and is_far_beyond_habit(gap, checks[:index]):
         return None, view.question or "gap"
     return since, view.question
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from trapcount.core.choices import Question
 from trapcount.core.clock import DAY
 from trapcount.season.catches import Catch, is_far_beyond_habit
 from trapcount.season.views import LONGEST_CHECK
@@ -18,6 +19,8 @@ OWN_ROUND = 10 * DAY
 After longer, it was left off the sheet, and is counted since the trap's last check."""
 NEW_CARD_FALL = 0.5
 """A running total that dips is a miscount; one that falls below this share is a new card."""
+SHORTEST_CARD = 5 * DAY
+"""Cards hang for about a week or more, so a count in midweek is no sign of a change."""
 
 
 @dataclass
@@ -34,16 +37,19 @@ def with_counts(
     changes: Sequence[int],
     taxa: Taxa,
     unnamed: int | None,
+    emptied: bool,
 ) -> list[Catch]:
     """All are in order of time. ``changes`` are when the card was changed or cleaned."""
     if not counts:
         return list(photos)
     checks = _checks(photos, counts)
     times = [check.time for check in checks]
-    ledger = _Ledger(sorted(_at_its_check(time, times) for time in changes), taxa, unnamed)
+    cleared = {_nearest(time, times) or time for time in changes}.union(times if emptied else ())
+    ledger = _Ledger(sorted(cleared), taxa, unnamed)
+    for check in checks:
+        ledger.enter(check)
     uncounted = [catch for catch in photos if catch.new is None]
-    catches = [*uncounted, *(catch for check in checks for catch in ledger.enter(check))]
-    return sorted(catches, key=lambda catch: catch.time)
+    return sorted([*uncounted, *ledger.photos, *ledger.counts], key=lambda catch: catch.time)
 
 
 def _nearest(time: int, times: Sequence[int]) -> int | None:
@@ -54,12 +60,8 @@ def _nearest(time: int, times: Sequence[int]) -> int | None:
     return min(near, key=lambda t: abs(t - time), default=None)
 
 
-def _at_its_check(change: int, times: Sequence[int]) -> int:
-    return _nearest(change, times) or change
-
-
 def _checks(photos: Sequence[Catch], counts: Sequence[Count]) -> list[_Check]:
-    """A count joins that day's photos or counts. One typed again within minutes is a correction."""
+    """A count joins that day's photos or counts, where it replaces one that it repeats."""
     checks: dict[int, _Check] = {}
     for catch in photos:
         if catch.new is not None:
@@ -68,7 +70,8 @@ def _checks(photos: Sequence[Catch], counts: Sequence[Count]) -> list[_Check]:
     for count in counts:
         time = _nearest(count.time, with_photos) or _nearest(count.time, latest) or count.time
         twin = checks[time].counts.get(count.taxon) if time in checks else None
-        time = count.time if twin and count.time - twin.time > LONGEST_CHECK else time
+        if twin and count.time - twin.time > max(LONGEST_CHECK, (count.days or 0) * DAY):
+            time = count.time  # a second look that day
         checks.setdefault(time, _Check(time)).counts[count.taxon] = count
         latest = [time]
     return [checks[time] for time in sorted(checks)]
@@ -76,32 +79,33 @@ def _checks(photos: Sequence[Catch], counts: Sequence[Count]) -> list[_Check]:
 
 @dataclass
 class _Ledger:
-    """Goes through a trap's checks in order."""
+    """Goes through a trap's checks in order, and enters each insect once."""
 
     changes: Sequence[int]
     taxa: Taxa
     unnamed: int | None
     times: list[int] = field(default_factory=list)
-    photographed: int | None = None
+    photos: list[Catch] = field(default_factory=list)
+    counts: list[Catch] = field(default_factory=list)
     counted: dict[int, int] = field(default_factory=dict)
     """By taxon, when it was last counted by eye."""
     totals: dict[int, tuple[int, int]] = field(default_factory=dict)
     """By taxon, the most seen on the card, and when."""
-    between: list[Catch] = field(default_factory=list)
-    """The counts since the last photos."""
+    unpictured: list[Catch] = field(default_factory=list)
+    """The counts since the last photos, each with only the insects that no photo has shown."""
 
-    def enter(self, check: _Check) -> list[Catch]:
-        photos = self._less_counted_between(check.photos)
-        counts = [self._catch(count, check, photos) for count in check.counts.values()]
-        rows = self._each_insect_once(photos, counts)
+    def enter(self, check: _Check) -> None:
+        if any(photo.inferred for photo in check.photos):
+            self.totals = dict.fromkeys(self.totals, (0, check.time))
+        counts = [self._catch(count, check) for count in check.counts.values()]
+        if check.photos:
+            self._enter_photos(check)
+        self._enter_counts(counts, check)
         self.times.append(check.time)
         self.counted |= dict.fromkeys(check.counts, check.time)
-        self.between = [] if photos else [*self.between, *counts]
-        self.photographed = check.time if photos else self.photographed
-        for taxon in {photo.taxon for photo in photos} - check.counts.keys():
-            sides = {p.side: p.on_card or 0 for p in reversed(photos) if p.taxon == taxon}
+        for taxon in {photo.taxon for photo in check.photos} - check.counts.keys():
+            sides = {p.side: p.on_card or 0 for p in reversed(check.photos) if p.taxon == taxon}
             self.totals[taxon] = sum(sides.values()), check.time
-        return rows
 
     def _changed(self, since: int | None, until: int) -> int | None:
         """The last change of the card from ``since`` on and before ``until``."""
@@ -109,74 +113,109 @@ class _Ledger:
         found = index and (since is None or self.changes[index - 1] >= since)
         return self.changes[index - 1] if found else None
 
-    def _catch(self, count: Count, check: _Check, photos: Sequence[Catch]) -> Catch:
+    def _catch(self, count: Count, check: _Check) -> Catch:
         most, when = self.totals.get(count.taxon, (0, check.time))
-        cleaned = self._changed(when, check.time) is not None or any(p.inferred for p in photos)
+        cleaned = self._changed(when, check.time) is not None
         if cleaned or not count.on_card or count.count < NEW_CARD_FALL * most:
             most = 0
-        if count.on_card and count.taxon not in self.totals and any(p.days for p in photos):
+        since = when if most else self._since(count, check)
+        pictured = [photo.new or 0 for photo in check.photos if photo.days]
+        if count.on_card and count.taxon not in self.totals and pictured:
             # A taxon's first running total is of the card's whole life; the photos say what is new.
-            most = max(0, count.count - sum(p.new or 0 for p in photos if p.days))
+            most = max(0, count.count - sum(pictured))
         self.totals[count.taxon] = max(most, count.count), check.time
-        since = self._since(count, check, photos)
         far = since is not None and is_far_beyond_habit(check.time - since, self.times)
-        since = (
-            count.time - max(1, round(count.days * DAY)) if count.days else None if far else since
-        )
+        if count.days:
+            since = count.time - max(1, round(count.days * DAY))
+        elif far or since is None or since >= count.time:
+            since = max((photo.since or 0 for photo in check.photos if photo.days), default=None)
         head = count.time, since, count.taxon, count.count, max(0, count.count - most)
-        if since is None or since >= count.time:
-            asked = Catch(*head, "baseline", check.time, question="gap" if far else "start")
-            return asked._replace(since=None, count_id=count.id)
+        if since is None:
+            question: Question = "gap" if far else "start"
+            return Catch(*head, "baseline", check.time, count_id=count.id, question=question)
         return Catch(*head, "ok", check.time, count_id=count.id)
 
-    def _since(self, count: Count, check: _Check, photos: Sequence[Catch]) -> int | None:
+    def _since(self, count: Count, check: _Check) -> int | None:
         last = self.counted.get(count.taxon)
         if last is None or (check.time - last > OWN_ROUND and not count.on_card):
             last = self.times[-1] if self.times else None
-        elif self.photographed and not count.on_card:
-            last = max(last, self.photographed)
-        known = [self._changed(last, check.time), last, *(photo.since for photo in photos)]
+        elif self.photos and not count.on_card:
+            last = max(last, self.photos[-1].check)
+        known = [self._changed(last, check.time), last, *(photo.since for photo in check.photos)]
         return max((time for time in known if time is not None), default=None)
 
-    def _less_counted_between(self, photos: Sequence[Catch]) -> list[Catch]:
-        """What was counted by eye since the last photo is still on the card, and is not new."""
-        rows = list(photos)
-        for taxon in {count.taxon for count in self.between} & {row.taxon for row in rows}:
-            own = [index for index, row in enumerate(rows) if row.taxon == taxon and row.days]
-            start = min((rows[index].since or 0 for index in own), default=None)
-            inside = [c for c in self.between if c.taxon == taxon and start and c.check > start]
-            if inside:
-                for index in own:
-                    rows[index] = rows[index]._replace(since=inside[-1].time)
-                if not any(row.inferred for row in rows):  # else it was replaced at that count
-                    _take(rows, {taxon}, sum(count.new or 0 for count in inside))
-        return rows
+    def _enter_photos(self, check: _Check) -> None:
+        """What was counted by eye since the last photos is not new, if it is still on the card."""
+        rated = [len(self.photos) + i for i, photo in enumerate(check.photos) if photo.days]
+        self.photos += check.photos
+        counts, self.unpictured = self.unpictured, []
+        if not rated or not counts:
+            return
+        start = min(self.photos[index].since or 0 for index in rated)
+        change = self._changed(start, check.time)
+        if self.photos[rated[0]].inferred:  # replaced at a count, if both cards then hung a while
+            room = range(start + SHORTEST_CARD, check.time - SHORTEST_CARD + 1)
+            change = max((count.check for count in counts if count.check in room), default=change)
+        if change is not None:
+            self._begin_at(rated, change)
+        for count in (count for count in counts if count.check > (change or start)):
+            within = [i for i in rated if self._includes(count.taxon, self.photos[i].taxon)]
+            self._begin_at(within, count.time)
+            self._take(within + self._wider(rated, count.taxon), count.new or 0)
 
-    def _each_insect_once(self, photos: list[Catch], counts: list[Catch]) -> list[Catch]:
-        """A count says what some of the check's insects are. It is never added to them."""
-        above = {
-            catch.taxon: list(ancestors(self.taxa, catch.taxon)) for catch in (*photos, *counts)
-        }
-        rows, done = list(photos), list[Catch]()
-        # The narrowest first: a count of a wider taxon includes them.
-        for count in sorted(counts, key=lambda c: (c.taxon == self.unnamed, -len(above[c.taxon]))):
-            taxon, new = count.taxon, count.new or 0
-            if count.days is None and any(row.days for row in rows):
-                count = count._replace(since=max(r.since or 0 for r in rows), status="ok")
-            takes_all = taxon == self.unnamed and bool(photos)
-            under = {t for t in above if t != taxon and (takes_all or taxon in above[t])}
-            new = max(0, new - sum(c.new or 0 for c in (*rows, *done) if c.taxon in under))
-            missing = _take(rows, {taxon}, new)
-            rows = [r._replace(new=0, since=None) if r.taxon == taxon else r for r in rows]
-            for wider in (*above[taxon], self.unnamed):
-                missing = _take(rows, {wider}, missing)
+    def _begin_at(self, rows: Iterable[int], time: int) -> None:
+        for index in rows:
+            photo = self.photos[index]
+            self.photos[index] = photo._replace(since=max(photo.since or 0, time))
+
+    def _enter_counts(self, counts: list[Catch], check: _Check) -> None:
+        """A count says what some of the photos' insects are. It is never added to them."""
+        done: list[Catch] = []
+        for count in sorted(counts, key=lambda count: self._narrowest_first(count.taxon)):
+            taxon, rows = count.taxon, self._pictured_in(count)
+            # With no photo, "insect" is only what a sheet's other classes leave over.
+            whole = bool(rows) or taxon != self.unnamed
+            others = (c for c in (*(self.photos[i] for i in rows), *done) if c.taxon != taxon)
+            under = sum(c.new or 0 for c in others if self._includes(taxon, c.taxon, whole))
+            new = max(0, (count.new or 0) - under)
+            same = [index for index in rows if self.photos[index].taxon == taxon]
+            lacking = self._take(same + self._wider(rows, taxon), new)
+            for index in same:
+                self.photos[index] = self.photos[index]._replace(new=0, since=None)
             done.append(count._replace(new=new))
-        return [*rows, *done]
+            if not check.photos:
+                self.unpictured.append(count._replace(new=lacking))
+        self.counts += done
 
+    def _pictured_in(self, count: Catch) -> list[int]:
+        """The photos of its check, and earlier ones whose exposure lies mostly in the count's."""
+        rows, start = [], count.check if count.since is None else min(count.since, count.check)
+        for index in range(len(self.photos) - 1, -1, -1):
+            photo = self.photos[index]
+            if photo.check < start:
+                break
+            middle = (photo.time + (photo.since or 0)) / 2
+            if photo.check == count.check or (photo.days and middle > start):
+                rows.append(index)
+        return sorted(rows, key=lambda index: (-self.photos[index].check, index))
 
-def _take(rows: list[Catch], taxa: set[int | None], number: int) -> int:
-    """Take up to ``number`` new insects from the rows of these taxa; return how many lacked."""
-    for index, row in enumerate(rows):
-        if row.taxon in taxa and (taken := min(number, row.new or 0)):
-            rows[index], number = row._replace(new=(row.new or 0) - taken), number - taken
-    return number
+    def _narrowest_first(self, taxon: int) -> tuple[bool, int]:
+        return taxon == self.unnamed, -len(list(ancestors(self.taxa, taxon)))
+
+    def _includes(self, wide: int, taxon: int, unnamed_is_all: bool = True) -> bool:
+        is_all = unnamed_is_all and wide == self.unnamed
+        return is_all or wide == taxon or wide in ancestors(self.taxa, taxon)
+
+    def _wider(self, rows: Sequence[int], taxon: int) -> list[int]:
+        """Those of the photos' rows in which this taxon may lie unnamed, the narrowest first."""
+        wider = dict.fromkeys((*ancestors(self.taxa, taxon), self.unnamed))
+        return [i for one in wider if one != taxon for i in rows if self.photos[i].taxon == one]
+
+    def _take(self, rows: Iterable[int], number: int) -> int:
+        """Take up to ``number`` new insects from these rows in turn; return how many lacked."""
+        for index in rows:
+            photo = self.photos[index]
+            if taken := min(number, photo.new or 0):
+                self.photos[index] = photo._replace(new=(photo.new or 0) - taken)
+                number -= taken
+        return number

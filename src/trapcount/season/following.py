@@ -174,10 +174,13 @@ def _stored_card(
 
 
 def _is_full(census: Census, index: int, photo: StoredPhoto) -> bool:
+    """Whether the count of the photo with this index is a lower bound."""
+    if census.photos[index].role != "main":
+        return False
     part = census.part(index)
     shown = census.rows["box"][part][census.shown[part]]
-    crowded = len(shown) >= FULL_COUNT and census.photos[index].role == "main"
-    return bool(crowded and areas(shown).sum() > FULL_SHARE * area(outline_of(photo)))
+    crowded = len(shown) >= FULL_COUNT and areas(shown).sum() > FULL_SHARE * area(outline_of(photo))
+    return bool(crowded or photo.lower_bound)
 
 
 def _save(store: Store, trap: int, result: Followed) -> None:

@@ -15,10 +15,14 @@ from trapcount.season.catches import Catch, Status, in_photos
 from trapcount.season.counts import with_counts
 from trapcount.store import entries, names, photos, traps
 from trapcount.store.database import Store
+from trapcount.store.entries import Count
+from trapcount.store.photos import StoredPhoto
 from trapcount.store.taxa import UNNAMED, Taxa, all_taxa
 from trapcount.store.traps import Trap
 
 REMEMBERED_TRAPS = 1000
+ANSWERED = "given as the answer to a check"
+"""The note on a card change that an answer has logged, and that another answer replaces."""
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
 QUESTIONS: dict[Question, tuple[str, tuple[Answer, ...]]] = {
     "start": ("When was this card put out? Until that is known, it gives no rate.", ()),
@@ -76,7 +80,8 @@ def catches_of(store: Store, trap: Trap, taxa: Taxa | None = None) -> Sequence[C
             events = entries.events_of(store, trap)
             changes = [e.time for e in events if e.kind in ("card-changed", "insects-removed")]
             counts, unnamed = entries.counts_of(store, trap), names.id_named(store, "taxa", UNNAMED)
-            catches = with_counts(list(in_photos(store, trap)), counts, changes, taxa, unnamed)
+            pictured, emptied = list(in_photos(store, trap)), trap.kind == "emptied"
+            catches = with_counts(pictured, counts, changes, taxa, unnamed, emptied)
             memory[0] = state, catches
     return catches
 
@@ -126,42 +131,65 @@ def checks_of(store: Store, trap: Trap) -> list[Check]:
 
 def answer_check(
     store: Store, id_: str, answer: Answer | None = None, since: datetime | None = None
-) -> Trap:
+) -> None:
     """Say what a check's photo shows, or ``since`` when its card was out.
 
-    With neither, the check's answers are taken back. Returns its trap.
+    With neither, the check's answers are taken back.
     """
+    if answer not in (None, *ANSWERS):
+        raise StoreError(f"An answer is one of: {', '.join(ANSWERS)}.")
     with store.writing():
-        if id_.isdecimal() and len(id_) < photos.ID_LENGTH:
-            count = entries.count_with(store, int(id_))
-            trap = traps.trap_with(store, count.trap)
-            if answer or not since:
-                raise StoreError("A count by eye only needs the date when its card was put out.")
-            days = _before(trap, since, count.time) / DAY
-            check = next(c for c in checks_of(store, trap) if count.id in c.counts)
-            for own in check.counts:
-                entries.change_count(store, own, days=entries.count_with(store, own).days or days)
-            return trap
-        photo = photos.photo_with(store, id_)
-        if photo.trap is None:
-            raise Missing(f"The photo {id_} is unsorted: give it a trap first.")
-        trap = traps.trap_with(store, photo.trap)
-        if answer not in (None, *ANSWERS):
-            raise StoreError(f"An answer is one of: {', '.join(ANSWERS)}.")
-        if since:
-            _before(trap, since, photo.time)
-            entries.log_event(store, trap, "card-changed", since)
-        if answer:
-            photos.change_photo(store, photo, answer=answer)
-        elif not since:
-            for other in next(c for c in checks_of(store, trap) if id_ in c.photos).photos:
-                photos.change_photo(store, photos.photo_with(store, other), answer=None)
-    return trap
+        if not id_.isdecimal() or len(id_) >= photos.ID_LENGTH:
+            _answer_photo(store, photos.photo_with(store, id_), answer, since)
+        elif answer:
+            raise StoreError("A count by eye only needs the date when its card was put out.")
+        else:
+            _answer_count(store, entries.count_with(store, int(id_)), since)
 
 
-def _before(trap: Trap, since: datetime, time: int) -> int:
-    if trap.seconds(since) >= time:
+def _answer_count(store: Store, count: Count, since: datetime | None) -> None:
+    """It holds for the check's other counts too, unless they have days of their own."""
+    trap = traps.trap_with(store, count.trap)
+    days = (count.time - _put_out(trap, since, count.time)) / DAY if since else None
+    ids = next((c.counts for c in checks_of(store, trap) if count.id in c.counts), [count.id])
+    for id_ in ids:
+        if entries.count_with(store, id_).days in (None, count.days):
+            entries.change_count(store, id_, days=days)
+
+
+def _answer_photo(
+    store: Store, photo: StoredPhoto, answer: Answer | None, since: datetime | None
+) -> None:
+    if photo.trap is None:
+        raise Missing(f"The photo {photo.id} is unsorted: give it a trap first.")
+    trap = traps.trap_with(store, photo.trap)
+    checks = [check for check in checks_of(store, trap) if check.photos]
+    index = next(index for index, check in enumerate(checks) if photo.id in check.photos)
+    earlier = [check for check in checks[:index] if check.new is not None]
+    last = photos.photo_with(store, earlier[-1].photos[-1]).time if earlier else None
+    if since or not answer:
+        for event in entries.events_of(store, trap):
+            if event.note == ANSWERED and (last or event.time) <= event.time < photo.time:
+                entries.remove_event(store, event.id)
+    if since:
+        start = _put_out(trap, since, trap.seconds(checks[index].time))
+        if last and start // DAY < last // DAY:
+            raise StoreError(
+                f"The trap was last photographed on {trap.clock(last):%Y-%m-%d}: give that day or "
+                "a later one, or answer same-card."
+            )
+        time = trap.clock(max(start, last or start))
+        entries.log_event(store, trap, "card-changed", time, ANSWERED)
+    if answer or since:
+        photos.change_photo(store, photo, answer=answer or "new-card")
+    else:
+        for id_ in checks[index].photos:
+            photos.change_photo(store, photos.photo_with(store, id_), answer=None)
+
+
+def _put_out(trap: Trap, since: datetime, check: int) -> int:
+    if trap.seconds(since) >= check:
         raise StoreError(
-            f"The card must have been put out before {trap.clock(time):%Y-%m-%d %H:%M}."
+            f"The card must have been put out before {trap.clock(check):%Y-%m-%d %H:%M}."
         )
-    return time - trap.seconds(since)
+    return trap.seconds(since)

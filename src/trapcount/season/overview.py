@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
+from itertools import takewhile
 
 from trapcount.core.choices import Role
 from trapcount.season.catches import Catch
@@ -42,6 +43,13 @@ class TrapSummary:
     @cached_property
     def beneficials(self) -> Rate | None:
         return self._current(self._series("beneficial"))
+
+    @cached_property
+    def is_lower_bound(self) -> bool:
+        """Whether the figure for pests rests on a photo of a full trap."""
+        start = self.pests.start if self.pests else float("inf")
+        recent = takewhile(lambda catch: catch.time > start, reversed(self.catches))
+        return any(catch.status == "full" and catch.days for catch in recent)
 
     @cached_property
     def unsure(self) -> int:

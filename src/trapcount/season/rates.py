@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from trapcount.core.choices import Period
-from trapcount.core.clock import DAY, HOUR, date_at
+from trapcount.core.clock import DAY, HOUR, date_at, now, seconds_of
 from trapcount.season.catches import Catch
 from trapcount.season.history import STATUS_ORDER
 
@@ -158,7 +158,10 @@ def covered(shares: Iterable[Share]) -> float:
 
 
 def last_check(catches: Sequence[Catch]) -> int | None:
-    return next((catch.time for catch in reversed(catches) if catch.new is not None), None)
+    """An upgraded store may hold a count with a mistyped year, which must not freeze the trap."""
+    latest = seconds_of(now()) + 2 * DAY  # in any time zone
+    counted = (catch.time for catch in reversed(catches) if catch.new is not None)
+    return next((time for time in counted if time <= latest), None)
 
 
 class PeriodCatch(NamedTuple):

@@ -50,6 +50,7 @@ class StoredPhoto(NamedTuple):
     reviewed: bool
     found: int | None
     doubt: float
+    lower_bound: bool
     revision: int
 
     @property
@@ -121,6 +122,21 @@ def stored_path(store: Store, path: Path) -> bytes:
 
 def path_of(store: Store, photo: StoredPhoto) -> Path:
     return store.folder / os.fsdecode(photo.path)
+
+
+def has_left(store: Store, photo: StoredPhoto) -> bool:
+    """Whether its file is gone from its path, or an ingest has found another one there."""
+    other = store.run(
+        "SELECT 1 FROM files WHERE path = ? AND digest != ?", photo.path, photo.digest
+    )
+    return bool(other) or not path_of(store, photo).exists()
+
+
+def traps_named_in(store: Store, folder: Path) -> list[str]:
+    """The trap names that earlier ingests read from the paths of the photos under a folder."""
+    start = os.path.join(stored_path(store, folder), b"")
+    query = "SELECT DISTINCT folder FROM photos WHERE path > ? AND path < ? ORDER BY length(folder)"
+    return [row[0] for row in store.run(query, start, start + b"\xff")]
 
 
 def free_id(store: Store, *facts: object) -> str:

@@ -60,6 +60,7 @@ CREATE TABLE photos (
     reviewed INTEGER NOT NULL DEFAULT 0,
     found INTEGER,  -- boxes that reach the model's threshold
     doubt REAL NOT NULL DEFAULT 0,  -- about the share of them that score near it
+    lower_bound INTEGER NOT NULL DEFAULT 0,  -- insects lie on one another, and hide others
     revision INTEGER NOT NULL DEFAULT 0  -- changes with its facts, detections and rulings
 );
 CREATE INDEX photos_by_trap ON photos (trap, time);

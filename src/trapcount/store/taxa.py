@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trapcount.core.choices import Role
+from trapcount.core.clock import DAY
 from trapcount.core.errors import Conflict, StoreError
 from trapcount.core.settings import Settings, validated
 from trapcount.store import names
@@ -69,21 +70,35 @@ def rename_taxon(store: Store, taxon: Taxon, name: str) -> Taxon:
 
 
 def merge_taxa(store: Store, source: Taxon, target: Taxon) -> None:
-    """Counts of both in one check are added up."""
+    """Counts of both at one trap on one day are added up."""
     ids = target.id, source.id
     with store.writing():
         if source.id in ancestors(all_taxa(store), target.id):
             store.update("taxa", target.id, {"parent": source.parent})
-        store.run(
-            "UPDATE counts SET count = counts.count + theirs.count FROM counts AS theirs "
-            "WHERE (counts.taxon, theirs.taxon) = (?, ?) "
-            "AND (counts.trap, counts.time) = (theirs.trap, theirs.time)",
-            *ids,
-        )
+        _add_up_counts(store, source, target)
         for table, column in (("counts", "taxon"), ("rulings", "taxon"), ("taxa", "parent")):
             store.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", *ids)
         names.hand_over(store, "taxa", source.id, source.name, target.id)
         _follow_all_again(store)
+
+
+def _add_up_counts(store: Store, source: Taxon, target: Taxon) -> None:
+    """Left side by side, the later of the two would be taken for a correction of the earlier."""
+    last_of_day = f"SELECT *, max(time) FROM counts WHERE taxon = ? GROUP BY trap, time / {DAY}"
+    pairs = store.run(
+        "SELECT a.id, b.id, a.count + b.count, max(a.time, b.time), a.on_card != b.on_card "
+        f"FROM ({last_of_day}) AS a JOIN ({last_of_day}) AS b "
+        f"ON (a.trap, a.time / {DAY}) = (b.trap, b.time / {DAY})",
+        *(source.id, target.id),
+    )
+    for gone, kept, total, time, unlike in pairs:
+        if unlike:
+            raise Conflict(
+                f"Only one of the counts {gone} and {kept} is a running total, so they cannot be "
+                "added up: correct or remove one first."
+            )
+        store.run("DELETE FROM counts WHERE id = ?", gone)
+        store.update("counts", kept, {"count": total, "time": time})
 
 
 def delete_taxon(store: Store, taxon: Taxon) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -114,12 +115,17 @@ def find_trap(store: Store, name: str, site: str | None = None) -> Trap | None:
 
 
 def _now_named(store: Store, name: str, site: str | None) -> Trap | None:
-    """A trap with no site answers to its name at any site that has none of that name."""
+    """A trap with no site answers to its name at any site that has none of that name.
+
+    The folder ``east/1`` makes a trap of that name, which is also trap ``1`` at ``east``.
+    """
     found = _traps(store, "t.key = ?", key_of(name))
     siteless = [trap for trap in found if not trap.site]
     if site:
         own = names.id_named(store, "sites", site)
-        return next((t for t in [*(t for t in found if own and t.site_id == own), *siteless]), None)
+        foldered = _traps(store, "t.key = ?", key_of(f"{site}/{name}"))
+        at_site = (trap for trap in (*found, *foldered) if own and trap.site_id == own)
+        return next(chain(at_site, (trap for trap in foldered if not trap.site), siteless), None)
     if len(found) > 1 and not siteless:
         raise Conflict(f"Say which trap {name!r}: {' or '.join(trap.label for trap in found)}.")
     for cut in (place for place, letter in enumerate(name) if letter == "/"):
@@ -172,7 +178,10 @@ def change_trap(store: Store, trap: Trap, **fields: Any) -> Trap:
 
 
 def merge_traps(store: Store, source: Trap, target: Trap) -> None:
-    """Move everything of ``source`` to ``target``, which also answers to its name from now on."""
+    """Move everything of ``source`` to ``target``, which also answers to its name from now on.
+
+    A threshold, position or other fact that only ``source`` has is kept.
+    """
     with store.writing():
         clashes = store.run(
             "SELECT a.time FROM counts AS a JOIN counts AS b USING (time, taxon) "
@@ -188,6 +197,11 @@ def merge_traps(store: Store, source: Trap, target: Trap) -> None:
             store.run(f"UPDATE OR IGNORE {table} SET trap = ? WHERE trap = ?", target.id, source.id)
         names.hand_over(store, "traps", source.id, source.name, target.id)
         _remember(store, source, target.id)
+        theirs, own = (
+            trap.model_dump(include=set(TrapFacts.model_fields), exclude_defaults=True)
+            for trap in (source, target)
+        )
+        store.update("traps", target.id, theirs | own | {"kind": target.kind})
         forget_checkpoints(store, target.id)
 
 

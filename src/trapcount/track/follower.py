@@ -13,7 +13,7 @@ from trapcount.core.boxes import Floats
 from trapcount.core.choices import CardEvent, Question, Side
 from trapcount.core.clock import DAY, HOUR
 from trapcount.track.retakes import WHOLE, Subject, is_close_up, subjects
-from trapcount.track.side import FEWEST_TELLING, CardSide
+from trapcount.track.side import FEWEST_TELLING, CardSide, laid_over
 from trapcount.track.sightings import Sightings, View
 
 SAME_VISIT = HOUR
@@ -21,6 +21,8 @@ SAME_VISIT = HOUR
 SAME_DAY = 12 * HOUR
 """So was one logged this long before photos that plainly show the old card. And *New card*,
 ticked twice within this time, is one change."""
+SHORTEST_CATCH = 6 * HOUR
+"""Another card with a catch on it, sooner than this after the last photo, may be no new card."""
 OFF_SEASON = 120 * DAY
 """No card hangs this long unseen, so nothing is matched across such a gap."""
 SPARSE = 5
@@ -80,6 +82,7 @@ class Follower:
         began, found = views[0].time, subjects(views)
         if self.last is not None and began - self.last > OFF_SEASON:
             self._begin(None)
+        events = [event for event in events if not self._is_told_twice(event, found, upcoming)]
         late = [event for event in events if self._belongs_after(event, found)]
         for event in events:
             if event not in late:
@@ -96,13 +99,34 @@ class Follower:
             return [one._replace(since=None, question="undated") for one in placed]
         return placed
 
+    def _is_told_twice(
+        self, event: Event, found: Sequence[Subject], upcoming: Callable[[], Sequence[View]]
+    ) -> bool:
+        """Whether a change logged at a check only repeats that the check showed a new card.
+
+        The proof is that the next check still shows that card and its insects.
+        """
+        time, kind = event
+        if kind != "card-changed" or self.emptied:
+            return False
+        if self.ticked is not None and abs(time - self.ticked) <= SAME_DAY:
+            return any(self._fits(found))
+        if found[0].began - time > SAME_VISIT or any(self._fits(found)):
+            return False
+        caught = [subject.main for subject in found if subject.main.count >= SPARSE]
+        return any(
+            laid_over(main.pattern, main.framed, view) is not None
+            for main in caught
+            for view in upcoming()
+        )
+
     def _belongs_after(self, event: Event, found: Sequence[Subject]) -> bool:
         """What a check finds was caught before it, though the change was logged first."""
         (time, kind), began = event, found[0].began
         after_the_last = self.last is not None and time - self.last <= SAME_VISIT
-        if kind == "same-card" or after_the_last or began - time > SAME_DAY:
+        if kind == "same-card" or began - time > SAME_DAY:
             return False
-        if began - time > SAME_VISIT:
+        if after_the_last or began - time > SAME_VISIT:
             return any(self._fits(found))
         fresh = all(subject.main.count < FEWEST_TELLING for subject in found)
         return not (fresh and time < began and any(not side.is_bare for side in self.sides))
@@ -213,6 +237,9 @@ class Follower:
             return "part"
         if any(side.fit(view) is not None for view in upcoming() for side in sides):
             return "other-side" if lone and not fullest.fixed and not label else "stray"
+        waited = main.time - (self.last or 0)
+        if main.framed and not fullest.fixed and main.count >= SPARSE and waited < SHORTEST_CATCH:
+            return "other-side" if lone and not label and waited <= SAME_VISIT else "side"
         return "new-card"
 
     def _unproven(

@@ -10,7 +10,7 @@ import numpy as np
 from trapcount.core.choices import Answer, Side
 from trapcount.track.align import align
 from trapcount.track.pattern import Pattern, project, share_inside
-from trapcount.track.side import FEWEST_TELLING, fit
+from trapcount.track.side import FEWEST_TELLING, laid_over
 from trapcount.track.sightings import View
 
 WHOLE = 0.7
@@ -95,7 +95,7 @@ def is_close_up(view: View, whole: Pattern) -> bool | None:
 
 def _share_shown(best: View, view: View) -> float | None:
     """How much of the side in ``best`` the photo shows; None if it shows something else."""
-    matrix = fit(best.pattern, best.framed, view)
+    matrix = laid_over(best.pattern, best.framed, view)
     # In poor light a retake shows under half of the insects, but all that it shows are known.
     if matrix is None and (back := align(view.pattern, best.pattern)) is not None:
         matrix = np.linalg.inv(back)

@@ -63,7 +63,7 @@ class CardSide:
 
     def fit(self, view: View) -> Floats | None:
         """The mapping onto a photo, if its insects prove that it shows this side."""
-        return fit(self.pattern(), self.framed, view)
+        return laid_over(self.pattern(), self.framed, view)
 
     def loose_fit(self, view: View) -> Floats:
         """The mapping onto a photo that is taken to show this side."""
@@ -168,7 +168,7 @@ class CardSide:
         return replace(cls(**saved), marks=marks, outlines=outlines, models=models)
 
 
-def fit(old: Pattern, framed: bool, view: View) -> Floats | None:
+def laid_over(old: Pattern, framed: bool, view: View) -> Floats | None:
     """Either photo may be a close-up of the other, unless it shows the card's outline."""
     matrix = align(old, view.pattern)
     if matrix is None and not view.framed:

@@ -73,6 +73,7 @@ async def count(
             **_figures(result.status, result.classes, found),
             reason=result.reason,
             warning=result.warning,
+            lower_bound=result.lower_bound,
             width=result.size[0],
             height=result.size[1],
         )
@@ -116,6 +117,7 @@ def summaries(store: Store, stored: Sequence[StoredPhoto]) -> list[shapes.PhotoS
             side=photo.side,
             status=photo.status,
             count=counts.get(photo.id, photo.found),
+            lower_bound=photo.lower_bound,
             reviewed=photo.reviewed,
             new_card=photo.new_card,
             doubt=photo.doubt,

@@ -59,6 +59,7 @@ class Count(BaseModel):
     counts: dict[str, int | None] = Field(description="By class.")
     band: Band | None
     reason: str = Field(description="Why it was not counted.")
+    lower_bound: bool = Field(description="Insects lie on one another: there are more than count.")
     warning: str = Field(description="Why a better photo would give a better count.")
     width: int
     height: int
@@ -72,6 +73,7 @@ class PhotoSummary(BaseModel):
     side: Side | None
     status: Status
     count: int | None
+    lower_bound: bool
     reviewed: bool
     new_card: bool
     doubt: float = Field(description="About the share of boxes that score near the threshold.")
