@@ -5,7 +5,7 @@ from made_up import at, checks, count, event, found, insects, photo, weeks
 
 from trapcount.core.errors import Conflict, StoreError
 from trapcount.season.history import answer_check
-from trapcount.store.entries import all_events
+from trapcount.store.photos import delete_photos, photo_with
 from trapcount.store.taxa import merge_taxa, taxon_named
 from trapcount.store.traps import add_trap, all_traps, merge_traps, set_trap, trap_named
 
@@ -44,7 +44,15 @@ def test_the_date_given_for_a_baseline_can_be_corrected_and_taken_back(store, by
         answer_check(store, id_, since=at(-days))
         assert checks(store)[0].days == days
     answer_check(store, id_)
-    assert (found(store), all_events(store)) == (["baseline"], [])
+    assert found(store) == ["baseline"]
+
+
+def test_the_date_given_for_a_baseline_goes_with_its_photo(store):
+    first = photo(store, at(0), insects(1, 20))
+    photo(store, at(7), insects(1, 30))
+    answer_check(store, first, since=at(-7))
+    delete_photos(store, [photo_with(store, first)])
+    assert found(store) == ["baseline"]
 
 
 def test_an_answer_about_a_gap_holds_for_both_sides_and_leaves_earlier_checks(store):

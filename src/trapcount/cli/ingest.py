@@ -50,7 +50,7 @@ def ingest(
     from trapcount.intake.ingest import Ingester
     from trapcount.intake.layout import photos_under
     from trapcount.intake.sheets import typed_time
-    from trapcount.store.photos import path_of, photos_of
+    from trapcount.store.photos import all_photos, path_of
 
     if not paths and not map_file:
         raise TrapcountError("Name the photos or their folder.")
@@ -58,7 +58,9 @@ def ingest(
     if paths and not found and not watch:
         raise TrapcountError(f"No photos in {', '.join(map(str, paths))}.")
     with opened(store, create=bool(paths)) as own:
-        found = found if paths else photos_under([path_of(own, p) for p in photos_of(own, None)])
+        if not paths:  # those that wait, and those that an earlier map has placed
+            sortable = (path_of(own, p) for p in all_photos(own) if p.assigned or not p.trap)
+            found = photos_under([path for path in sortable if path.exists()])
         ingester = Ingester(
             own, model, trap, side, taken, time_from, device, scheduler, map_file, restore
         )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from trapcount.core.choices import Side
 from trapcount.core.clock import DAY, seconds_of
-from trapcount.store import photos
+from trapcount.store import boxes, photos
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 from trapcount.store.photos import StoredPhoto
@@ -38,17 +39,22 @@ class File(NamedTuple):
         return seconds_of(self.own_time) if self.own_time else None
 
 
-def known_as(store: Store, file: File) -> StoredPhoto | None:
-    """The same picture counts again only where it is filed under another trap or another day."""
+def known_as(store: Store, file: File, copies: bool = True) -> StoredPhoto | None:
+    """The same picture counts again only where it is filed under another trap or another day.
+
+    Without ``copies``, only the photo whose own file this is, in place or moved.
+    """
     same = photos.with_content(store, file.digest)
     if not same:
         return None
     place = photos.stored_path(store, file.path)
     if here := [photo for photo in same if photo.path == place]:
         return min(here, key=lambda photo: photo.removed)
-    gone = [photo for photo in same if not photos.path_of(store, photo).exists()]
+    gone = [photo for photo in same if photos.has_left(store, photo)]
     if gone:
         return min(gone, key=lambda p: (p.own_time != file.own_seconds, p.folder != file.folder))
+    if not copies:
+        return None
     trap, time = find_trap(store, file.said.trap or file.folder), file.said.time or file.own_time
     for photo in same:
         folder = not file.said.trap and key_of(photo.folder) == key_of(file.folder)
@@ -57,6 +63,17 @@ def known_as(store: Store, file: File) -> StoredPhoto | None:
         if time is None or (beside and seconds_of(time) // DAY in days):
             return photo
     return None
+
+
+def forget_originals(store: Store, files: Iterable[File]) -> None:
+    """Copying a file to another trap, and deleting the first some ingests later, is a move."""
+    present = {file.digest for file in files}
+    for photo in photos.with_later_copies(store):
+        said = photo.assigned or photo.answer or photo.put_out or photo.dated != "photo"
+        left = photo.digest in present and photos.has_left(store, photo)
+        if left and not said and not boxes.rulings_on(store, photo.id):
+            with store.writing():
+                photos.forget_photo(store, photo)
 
 
 def trap_for(store: Store, name: str, site: str | None = None) -> Trap:
@@ -86,7 +103,7 @@ def facts_of(store: Store, file: File) -> dict[str, Any]:
 def brought_up_to_date(store: Store, photo: StoredPhoto, file: File) -> StoredPhoto:
     """Follow a file that was moved or renamed, except in what a person has corrected."""
     place = photos.stored_path(store, file.path)
-    moved = photo.path != place and not photos.path_of(store, photo).exists()
+    moved = photo.path != place and photos.has_left(store, photo)
     if not moved and photo.path != place:  # a copy
         return photo
     if not moved and photo.folder and not any(file.said):

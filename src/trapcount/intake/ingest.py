@@ -10,21 +10,20 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from trapcount.core.choices import Device, Side, TimeSource
-from trapcount.core.errors import Conflict, PhotoError, StoreError, StoreFault
+from trapcount.core.errors import PhotoError, StoreError, StoreFault
 from trapcount.core.files import digest_of, is_unchanged
 from trapcount.core.photos import Photo
 from trapcount.detect.result import Result
-from trapcount.intake import identity
+from trapcount.intake import identity, renames
 from trapcount.intake.capture_time import UnknownTime, capture_time
 from trapcount.intake.dumps import PhotoMap, set_dumps_aside
 from trapcount.intake.identity import File, Said
 from trapcount.intake.layout import Folders, photos_under, places
 from trapcount.intake.recorder import Recorder
 from trapcount.season.following import settle
-from trapcount.store import boxes, names, photos, traps
+from trapcount.store import boxes, photos, traps
 from trapcount.store.database import Store
 from trapcount.store.deleting import delete_if_unused
-from trapcount.store.names import key_of
 from trapcount.store.photos import UPLOADS, StoredPhoto
 from trapcount.store.traps import Trap
 
@@ -79,7 +78,7 @@ class Ingester:
         store, pending = self.store, []
         before = {trap.id for trap in traps.all_traps(store)}
         files, failures = self._files(found, found if wanted is None else wanted)
-        self._follow_renamed_folders(files)
+        renames.follow_folders(store, files)
         for file in files:
             try:
                 known = self._known(file)
@@ -94,6 +93,10 @@ class Ingester:
             elif known or file.said.time or file.own_time:
                 failures.pop(file.path, None)
                 pending.append(file)
+        identity.forget_originals(store, files)
+        coming = {file.digest for file in pending}
+        for file in (f for f in files if f.path in failures and f.digest in coming):
+            failures[file.path] = Ingested(file.path, "", "known")  # an undated copy
         yield from failures.values()
         results = (
             self._recorder.counter.count_each([file.path for file in pending]) if pending else ()
@@ -166,7 +169,8 @@ class Ingester:
                 cause = getattr(error, "strerror", None) or str(error)
                 failures[path] = Ingested(path, "", "failed", cause)
         photos.note_digests(self.store, read)
-        where, said = places(found, times), Said(self.trap, self.time, self.side)
+        where = renames.in_full(self.store, found, places(found, times))
+        said = Said(self.trap, self.time, self.side)
         mapped = {}
         if self._map:
             by_place = {photos.stored_path(self.store, path): path for path in found}
@@ -186,30 +190,6 @@ class Ingester:
             for path, digest in digests.items()
         ], failures
 
-    def _follow_renamed_folders(self, files: Sequence[File]) -> None:
-        """If all of a trap's photos turn up under a name that is new, the trap was renamed."""
-        moved: dict[tuple[int, str], set[str]] = {}
-        unknown = {name for name in {file.folder for file in files} if not self._exists(name)}
-        for file in (file for file in files if file.folder in unknown and not file.said.trap):
-            photo = identity.known_as(self.store, file)
-            if photo and photo.trap and not photos.path_of(self.store, photo).exists():
-                moved.setdefault((photo.trap, file.folder), set()).add(photo.id)
-        for (id_, folder), ids in moved.items():
-            own = [p for p in photos.photos_of(self.store, id_) if not p.assigned]
-            trap = traps.trap_with(self.store, id_)
-            if not own or {photo.id for photo in own} - ids or self._exists(folder):
-                continue
-            with self.store.writing():
-                names.remember(self.store, "traps", folder, id_)
-                if all(key_of(photo.folder) in ("", trap.key) for photo in own):
-                    traps.change_trap(self.store, trap, name=folder)
-
-    def _exists(self, trap: str) -> bool:
-        try:
-            return bool(traps.find_trap(self.store, trap))
-        except Conflict:
-            return True
-
     def _known(self, file: File) -> StoredPhoto | None:
         photo = identity.known_as(self.store, file)
         if photo and photo.removed and self.restore:
@@ -226,9 +206,8 @@ class Ingester:
                     if old.status == "failed" and old.digest != file.digest:
                         photos.forget_photo(store, old)
                 known = identity.known_as(store, file)
-                if known and (
-                    known.status != "failed" or known.removed
-                ):  # a copy, or another ingest
+                # A copy, or one that another ingest has stored meanwhile.
+                if known and (known.status != "failed" or known.removed):
                     return Ingested(file.path, self._label(known), "known")
                 if known:
                     photo = self._recorder.recount(store, known.id, result)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,35 +16,37 @@ from trapcount.store.names import key_of
 SIDES: tuple[Side, ...] = ("front", "back")
 _YEAR = r"20(?:0[5-9]|[1-9]\d)"
 _MONTH = (
-    r"(?:jan(?:uar[yi]?)?|feb(?:ruar[yi]?)?|mar(?:ch)?|märz|maart|apr(?:il)?|ma[yi]|mei|jun[ei]?"
-    r"|jul[yi]?|aug(?:ust(?:us)?)?|sep(?:t(?:ember)?)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)"
+    r"(?:jan(?:uar[yi]?|vier)?|feb(?:ruar[yi]?|rero)?|mar(?:ch|s|zo)?|märz|maart|apr(?:ile?)?"
+    r"|ma[yi]|mei|jun(?:[ei]|io)?|jul(?:[yi]|io)?|aug(?:ust(?:us)?)?|sep(?:t(?:i?embre|ember)?)?"
+    r"|o[ck]t(?:ober|[ou]bre)?|nov(?:ember|i?embre)?|de[cz](?:ember)?|enero|février|a[bv]ril|mayo"
+    r"|juin|juillet|agosto|août|d[ié]ci?embre)"
 )
-_WEEK = r"(?:week|wk|kw|cw|woche|semana|semaine)[-_. ]*\d\d?"
-_GAP = r"[-_., ]*"
-NOT_A_TRAP = re.compile(
-    "|".join(
-        [
-            rf"(?:season{_GAP})?{_YEAR}(?:{_GAP}(?:season|[01]?\d|w\d\d?|q[1-4]|{_WEEK}))?",
-            rf"(?:[01]?\d|w\d\d?)[-_. ]{_YEAR}",
-            rf"(?:{_YEAR}{_GAP})?(?:\d\d?{_GAP})?{_MONTH}(?:{_GAP}\d\d?)?(?:{_GAP}{_YEAR})?",
-            rf"{_WEEK}(?:{_GAP}{_YEAR})?",
-            r"dcim|front|back",
-        ]
-    )
+_WEEK = r"(?:week|wk|kw|cw|woche|semana|semaine|vecka|uge|uke)"
+DATE_SIGN = re.compile(
+    rf"\b(?:{_YEAR}(?:[01]\d(?:[0-3]\d)?)?|{_MONTH}|(?:{_WEEK}|day) \d\d?|\d\d? {_WEEK})\b"
 )
-"""Folders for a year, a month, a week or a side, and a camera's own."""
+"""A year, a month or a numbered week, among a name's words."""
+DATE_WORD = re.compile(
+    rf"\d\d?|{_YEAR}(?:[01]\d(?:[0-3]\d)?)?|{_MONTH}|{_WEEK}|[wq]|st|nd|rd|th|of|to|day|year|season"
+    r"|spring|summer|autumn|fall|winter|check|round|visit|photos"
+    r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+)
+"""What else may stand in the name of a folder for a date."""
+DATE_DIGITS = ("%y%m%d", "%d%m%y", "%m%d%y", "%d%m%Y", "%m%d%Y", "%m%d", "%d%m", "%y%m")
+CAMERAS = re.compile(
+    r"dcim|camera roll|[1-9]\d\d(?:media|canon|nikon|apple|andro|gopro|msdcf|olymp|_pana|_fuji"
+    r"|ek113|_btcf|recnx)"
+)
 IN_DCIM = re.compile(r"[1-9]\d\d\w{5}|camera|opencamera")
 """What cameras and phones make inside ``DCIM``."""
-KNOWN_CAMERAS = re.compile(
-    r"[1-9]\d\d(?:media|canon|nikon|apple|andro|gopro|msdcf|olymp|_pana|_fuji)"
-)
 NUMBERED = re.compile(r"w?(\d\d?)")
+Parts = tuple[str, ...]
 
 
 class Folders(NamedTuple):
-    above: tuple[str, ...]
+    above: Parts
     """Down to and with the folder that was given."""
-    below: tuple[str, ...]
+    below: Parts
 
 
 class Place(NamedTuple):
@@ -63,19 +66,18 @@ def photos_under(paths: Sequence[str | Path]) -> dict[Path, Folders]:
 
 def places(photos: Mapping[Path, Folders], times: Mapping[Path, datetime]) -> dict[Path, Place]:
     """All the sub-folders name the trap, so that ``east/1`` and ``west/1`` are never one trap."""
-    dated = _numbered_for_dates(photos, times)
-    found = {}
+    dated, found = _dated_by_number(photos, times), {}
     for path, (above, below) in photos.items():
         parts = above + below
         kept = [
             (depth, name)
             for depth, name in enumerate(parts)
-            if parts[:depth] not in dated or not NUMBERED.fullmatch(key_of(name))
-            if not _is_no_trap(key_of(name), key_of(parts[depth - 1]) if depth else "")
+            if parts[: depth + 1] not in dated
+            if not _is_no_trap(name, parts[depth - 1] if depth else "")
         ]
         names = [name for depth, name in kept if depth >= len(above)]
         trap = "/".join(names or [name for _, name in kept[-1:]] or ["trap"])
-        words = {*map(key_of, parts[len(above) - 1 :]), *re.findall(r"[a-z]+", path.stem.lower())}
+        words = {*map(_side_word, parts[len(above) - 1 :]), *_words(path.stem)}
         # "Back field 2026-06-01.jpg" in the folder "back field" is no back.
         sides = [side for side in SIDES if side in words and side not in key_of(trap)]
         name = os.fsencode(trap).decode(errors="replace")
@@ -83,35 +85,60 @@ def places(photos: Mapping[Path, Folders], times: Mapping[Path, datetime]) -> di
     return found
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", key_of(name))
+
+
+def _side_word(name: str) -> str:
+    return key_of(name).removesuffix("side").rstrip("-_ ")
+
+
+@lru_cache(4096)
 def _is_no_trap(name: str, parent: str) -> bool:
-    camera = KNOWN_CAMERAS.fullmatch(name) or (parent == "dcim" and IN_DCIM.fullmatch(name))
-    whole_date = not any(map(str.isalpha, name)) and times_in_name(name)
-    return bool(camera or whole_date or NOT_A_TRAP.fullmatch(name))
+    key = key_of(name)
+    camera = CAMERAS.fullmatch(key) or (key_of(parent) == "dcim" and IN_DCIM.fullmatch(key))
+    return bool(camera) or _side_word(name) in SIDES or _is_date(name)
 
 
-def _numbered_for_dates(
-    photos: Mapping[Path, Folders], times: Mapping[Path, datetime]
-) -> set[tuple[str, ...]]:
-    """The folders whose numbered sub-folders are months, weeks or days, and not traps 1, 2, 3.
+def _is_date(name: str) -> bool:
+    """Such as ``2026``, ``Wed 24 June`` or ``week 26``, but not ``north 2026`` or ``2026-104``."""
+    words = _words(name)
+    if times_in_name(name):  # its numbers may be a clock time
+        return all(word.isdecimal() or word == "t" or DATE_WORD.fullmatch(word) for word in words)
+    return bool(DATE_SIGN.search(" ".join(words))) and all(map(DATE_WORD.fullmatch, words))
 
-    That is so if each number fits the dates of all the photos under it.
+
+def _dated_by_number(photos: Mapping[Path, Folders], times: Mapping[Path, datetime]) -> set[Parts]:
+    """The folders whose numbers are dates, months, weeks or days, and not traps 1, 2, 3.
+
+    That is so if each number in their parent folder fits the dates of all the photos under it.
     """
-    numbers: dict[tuple[str, ...], set[tuple[str, date]]] = {}
+    inside: dict[Parts, set[tuple[str, date]]] = {}
     for path, (above, below) in photos.items():
         parts = above + below
         for depth, name in enumerate(parts):
-            if path in times and NUMBERED.fullmatch(key_of(name)):
-                numbers.setdefault(parts[:depth], set()).add((key_of(name), times[path].date()))
-    dated: set[tuple[str, ...]] = set()
-    for parent, own in sorted(numbers.items()):
-        pairs = [(int(name.lstrip("w")), day) for name, day in own]
-        in_date = parent[:-1] in dated or bool(parent and NOT_A_TRAP.fullmatch(key_of(parent[-1])))
-        telling = in_date or len({name for name, _ in own}) > 1 or min(own)[0][0] in "0w"
-        fits = (
-            all(number == day.month for number, day in pairs)
-            or all(number == day.isocalendar().week for number, day in pairs)
-            or (in_date and all(number == day.day for number, day in pairs))
-        )
-        if telling and fits:
-            dated.add(parent)
+            if path in times and re.fullmatch(r"w?\d[-_.\d]*", key_of(name)):
+                inside.setdefault(parts[:depth], set()).add((name, times[path].date()))
+    dated: set[Parts] = set()
+    for parent, own in sorted(inside.items()):
+        numbered = {(name, day) for name, day in own if NUMBERED.fullmatch(key_of(name))}
+        spelled = {(name, day) for name, day in own - numbered if not _is_date(name)}
+        if all("".join(_words(name)) in map(day.strftime, DATE_DIGITS) for name, day in spelled):
+            dated |= {(*parent, name) for name, _ in spelled}
+        outer = parent[-1] if parent else ""
+        in_date = parent in dated or _is_date(outer)
+        if numbered and not times_in_name(outer) and _are_periods(numbered, in_date):
+            dated |= {(*parent, name) for name, _ in numbered}
     return dated
+
+
+def _are_periods(numbered: set[tuple[str, date]], in_date: bool) -> bool:
+    """A lone ``6`` with photos of June may as well be trap 6; ``06`` or ``2026/6`` is the month."""
+    names = {key_of(name) for name, _ in numbered}
+    pairs = [(int(key_of(name).lstrip("w")), day) for name, day in numbered]
+    telling = in_date or len(names) > 1 or min(names)[0] in "0w"
+    return telling and (
+        all(number == day.month for number, day in pairs)
+        or all(number == day.isocalendar().week for number, day in pairs)
+        or (in_date and all(number == day.day for number, day in pairs))
+    )

@@ -77,7 +77,7 @@ def in_photos(store: Store, trap: Trap) -> Iterator[Catch]:
     unsure = {view.check_time for view in views.values() if view.question in UNSURE}
     checks, labels = sorted({view.check_time for view in views.values()}), _labels(trap, views)
     uncounted = [photo.time for photo in photos if photo.id not in views]
-    answered = {views[p.id].check_time for p in photos if p.answer and p.id in views}
+    answered = {views[p.id].check_time for p in photos if p.id in views and (p.answer or p.put_out)}
     exposures = {id_: _exposure(trap, v, checks, uncounted, answered) for id_, v in views.items()}
     rated = {views[id_].check_time for id_, (since, _) in exposures.items() if since is not None}
     for photo in photos:

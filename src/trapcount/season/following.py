@@ -140,12 +140,13 @@ def _events_before(
     store: Store, trap: Trap, checks: Sequence[Sequence[StoredPhoto]]
 ) -> list[list[Event]]:
     """For each check, those since the one before. A photo at an event's time comes before it."""
-    times, events = [check[0].time for check in checks], list[list[Event]]()
-    events += [[] for _ in range(len(checks) + 1)]
-    for event in events_of(store, trap):
-        if event.kind in CARD_EVENTS:
-            events[bisect_right(times, event.time)].append(cast(Event, (event.time, event.kind)))
-    return events
+    logged = [(e.time, e.kind) for e in events_of(store, trap) if e.kind in CARD_EVENTS]
+    answered = [(p.put_out, "card-changed") for check in checks for p in check if p.put_out]
+    times = [check[0].time for check in checks]
+    before: list[list[Event]] = [[] for _ in range(len(checks) + 1)]
+    for time, kind in sorted([*logged, *answered]):
+        before[bisect_right(times, time)].append(cast(Event, (time, kind)))
+    return before
 
 
 def _digests(

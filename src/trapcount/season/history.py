@@ -21,8 +21,6 @@ from trapcount.store.taxa import UNNAMED, Taxa, all_taxa
 from trapcount.store.traps import Trap
 
 REMEMBERED_TRAPS = 1000
-ANSWERED = "given as the answer to a check"
-"""The note on a card change that an answer has logged, and that another answer replaces."""
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
 QUESTIONS: dict[Question, tuple[str, tuple[Answer, ...]]] = {
     "start": ("When was this card put out? Until that is known, it gives no rate.", ()),
@@ -63,6 +61,8 @@ class Check(NamedTuple):
     """Those that fit the question. A baseline also takes the date when its card was put out."""
     answer: Answer | None
     warning: str
+    put_out: datetime | None
+    """The date that was given for its card, as an answer."""
 
 
 @lru_cache(REMEMBERED_TRAPS)
@@ -124,6 +124,7 @@ def checks_of(store: Store, trap: Trap) -> list[Check]:
                 answers if asked.photo else (),
                 next((photo.answer for photo in seen if photo.answer), None),
                 "; ".join(notes),
+                next((trap.clock(photo.put_out) for photo in seen if photo.put_out), None),
             )
         )
     return checks
@@ -165,26 +166,21 @@ def _answer_photo(
     trap = traps.trap_with(store, photo.trap)
     checks = [check for check in checks_of(store, trap) if check.photos]
     index = next(index for index, check in enumerate(checks) if photo.id in check.photos)
+    start = _put_out(trap, since, trap.seconds(checks[index].time)) if since else None
     earlier = [check for check in checks[:index] if check.new is not None]
-    last = photos.photo_with(store, earlier[-1].photos[-1]).time if earlier else None
-    if since or not answer:
-        for event in entries.events_of(store, trap):
-            if event.note == ANSWERED and (last or event.time) <= event.time < photo.time:
-                entries.remove_event(store, event.id)
-    if since:
-        start = _put_out(trap, since, trap.seconds(checks[index].time))
-        if last and start // DAY < last // DAY:
+    if start and earlier:
+        last = photos.photo_with(store, earlier[-1].photos[-1]).time
+        if start // DAY < last // DAY:
             raise StoreError(
                 f"The trap was last photographed on {trap.clock(last):%Y-%m-%d}: give that day or "
                 "a later one, or answer same-card."
             )
-        time = trap.clock(max(start, last or start))
-        entries.log_event(store, trap, "card-changed", time, ANSWERED)
-    if answer or since:
-        photos.change_photo(store, photo, answer=answer or "new-card")
-    else:
-        for id_ in checks[index].photos:
-            photos.change_photo(store, photos.photo_with(store, id_), answer=None)
+        start = max(start, last)
+    for own in (photos.photo_with(store, id_) for id_ in checks[index].photos):
+        if own.id == photo.id:
+            photos.change_photo(store, own, answer=answer, put_out=start)
+        elif not answer:
+            photos.change_photo(store, own, answer=own.answer if since else None, put_out=None)
 
 
 def _put_out(trap: Trap, since: datetime, check: int) -> int:

@@ -40,6 +40,7 @@ class StoredPhoto(NamedTuple):
     removed: bool
     new_card: bool
     answer: Answer | None
+    put_out: int | None
     status: Literal["ok", "unusable", "failed"]
     reason: str
     warning: str
@@ -96,6 +97,16 @@ def with_content(store: Store, digest: str) -> list[StoredPhoto]:
     return _photos(store, "digest = ? ORDER BY number", digest)
 
 
+def with_later_copies(store: Store) -> list[StoredPhoto]:
+    """Those whose picture was stored again from another file, with the same date of its own."""
+    return _photos(
+        store,
+        "NOT removed AND EXISTS (SELECT 1 FROM photos AS copy WHERE copy.number > photos.number "
+        "AND (copy.digest, copy.own_time) = (photos.digest, photos.own_time) "
+        "AND copy.trap IS NOT NULL AND copy.path != photos.path)",
+    )
+
+
 def at_path(store: Store, path: Path) -> list[StoredPhoto]:
     return _photos(store, "path = ? AND NOT removed", stored_path(store, path))
 
@@ -126,15 +137,13 @@ def path_of(store: Store, photo: StoredPhoto) -> Path:
 
 def has_left(store: Store, photo: StoredPhoto) -> bool:
     """Whether its file is gone from its path, or an ingest has found another one there."""
-    other = store.run(
-        "SELECT 1 FROM files WHERE path = ? AND digest != ?", photo.path, photo.digest
-    )
-    return bool(other) or not path_of(store, photo).exists()
+    query = "SELECT 1 FROM files WHERE path = ? AND digest != ?"
+    return bool(store.run(query, photo.path, photo.digest)) or not path_of(store, photo).exists()
 
 
 def traps_named_in(store: Store, folder: Path) -> list[str]:
     """The trap names that earlier ingests read from the paths of the photos under a folder."""
-    start = os.path.join(stored_path(store, folder), b"")
+    start = stored_path(store, folder / "x").removesuffix(b"x")  # with its separator
     query = "SELECT DISTINCT folder FROM photos WHERE path > ? AND path < ? ORDER BY length(folder)"
     return [row[0] for row in store.run(query, start, start + b"\xff")]
 
@@ -153,8 +162,8 @@ def add_photo(store: Store, **fields: Any) -> StoredPhoto:
 
 def change_photo(store: Store, photo: StoredPhoto, **fields: Any) -> StoredPhoto:
     fields = {name: value for name, value in fields.items() if getattr(photo, name) != value}
-    if fields.keys() & {"trap", "time"} and photo.answer:
-        fields["answer"] = None  # it was about another check
+    if fields.keys() & {"trap", "time"}:
+        fields |= {"answer": None, "put_out": None}  # they were about another check
     with store.writing():
         store.update("photos", photo.id, fields)
         if fields.keys() - {"path", "folder", "own_time", "vetted", "assigned"}:

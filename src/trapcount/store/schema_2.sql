@@ -50,6 +50,7 @@ CREATE TABLE photos (
     removed INTEGER NOT NULL DEFAULT 0,  -- kept so that the next ingest passes over it
     new_card INTEGER NOT NULL DEFAULT 0,
     answer TEXT,
+    put_out INTEGER,  -- when its card was, if a person has answered that
     status TEXT NOT NULL,
     reason TEXT NOT NULL,
     warning TEXT NOT NULL,
