@@ -201,3 +201,17 @@ def test_a_heap_is_shown_as_a_lower_bound(store):
     photo(store, at(7), insects(1, 50), lower_bound=True)
     assert Overview.of(store).traps[0].is_lower_bound
     assert [checks(store)[1].status, weeks(store, "status")[1]] == ["full", "full"]
+
+
+def test_the_latest_weeks_alone_have_the_same_figures(store):
+    for day in (*range(0, 140, 3), 170, 177):
+        count(store, at(day), day % 17, ("thrips", "whitefly")[day % 2])
+    [whole], [part] = (Overview.of(store, weeks=weeks).traps for weeks in (None, 8))
+    assert list(part.weeks.items()) == list(whole.weeks.items())[-8:]
+
+
+def test_a_count_before_a_card_s_first_photo_is_not_counted_again(store):
+    event(store, at(0))
+    count(store, at(3), 12, "whitefly")
+    photo(store, at(7), insects(1, 30))
+    assert shown(store)[0] == "30 a week"

@@ -170,6 +170,10 @@ class _Ledger:
 
     def _enter_counts(self, counts: list[Catch], check: _Check) -> None:
         """A count says what some of the photos' insects are. It is never added to them."""
+        if not self.photos and len(counts) == 1:  # nothing that it could overlap with
+            self.counts += counts
+            self.unpictured += counts
+            return
         done: list[Catch] = []
         for count in sorted(counts, key=lambda count: self._narrowest_first(count.taxon)):
             taxon, rows = count.taxon, self._pictured_in(count)

@@ -1,5 +1,6 @@
 """How each trap stands: what the report and the web app both show."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -7,10 +8,11 @@ from functools import cached_property
 from itertools import takewhile
 
 from trapcount.core.choices import Role
+from trapcount.core.clock import DAY, date_at
 from trapcount.season.catches import Catch
 from trapcount.season.feeds import Feed, Feeds, feeds_of, with_role
 from trapcount.season.findings import findings_of, series_for
-from trapcount.season.rates import PeriodCatch, Rate, Series, by_period, last_check
+from trapcount.season.rates import STANDS, PeriodCatch, Rate, Series, by_period, last_check
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
 from trapcount.store.traps import Trap
@@ -22,6 +24,8 @@ class TrapSummary:
     known: Feeds
     alerts: Sequence[Alert]
     """Those that hold at its latest check."""
+    since: int = 0
+    """`weeks` begins with the one that holds this time."""
 
     @property
     def catches(self) -> Sequence[Catch]:
@@ -58,8 +62,9 @@ class TrapSummary:
 
     @cached_property
     def weeks(self) -> dict[date, PeriodCatch]:
-        pests = with_role(self.catches, self.known.taxa, "pest")
-        return {week.start: week for week in by_period(pests, "week")}
+        pests = with_role(_deciding(self.catches, self.since), self.known.taxa, "pest")
+        first = date_at(self.since - 6 * DAY)
+        return {week.start: week for week in by_period(pests, "week") if week.start >= first}
 
     @cached_property
     def urgency(self) -> tuple[bool, bool, float, float]:
@@ -74,10 +79,16 @@ class TrapSummary:
         return bool(passed), bool(self.alerts or self.unsure), max(shares, default=0), level
 
     def _series(self, role: Role) -> Series:
-        return Series(with_role(self.catches, self.known.taxa, role), "week")
+        recent = _deciding(self.catches, last_check(self.catches) or 0)
+        return Series(with_role(recent, self.known.taxa, role), "week")
 
     def _current(self, series: Series) -> Rate | None:
         return series.current(last_check(self.catches), self.known.unnamed)
+
+
+def _deciding(catches: Sequence[Catch], time: int) -> Sequence[Catch]:
+    """Those on which any weekly figure from this time on can rest."""
+    return catches[bisect_left(catches, time - 3 * STANDS, key=lambda catch: catch.time) :]
 
 
 @dataclass
@@ -88,13 +99,16 @@ class Overview:
     """Why a rule is not applied. The catches and the other rules are still right."""
 
     @classmethod
-    def of(cls, store: Store, only: Trap | None = None) -> "Overview":
+    def of(cls, store: Store, only: Trap | None = None, weeks: int | None = None) -> "Overview":
+        """With ``weeks``, only that many up to the store's latest check are worked out."""
         feeds, alerts = feeds_of(store, only), dict[int, list[Alert]]()
         for finding in findings_of(feeds):
             for trap in finding.traps:
                 alerts.setdefault(trap.id, []).append(finding.alert)
         wanted = (trap for trap in feeds.catches if not only or trap.id == only.id)
-        traps = [TrapSummary(trap, feeds, alerts.get(trap.id, [])) for trap in wanted]
+        latest = max((last_check(own) or 0 for own in feeds.catches.values()), default=0)
+        since = max(0, latest - (weeks - 1) * 7 * DAY) if weeks else 0
+        traps = [TrapSummary(trap, feeds, alerts.get(trap.id, []), since) for trap in wanted]
         return cls(sorted(traps, key=lambda trap: trap.urgency, reverse=True), feeds.problems)
 
     @property

@@ -21,6 +21,8 @@ from trapcount.web.qr import label_for
 from trapcount.web.service import Opened, Shared
 
 PHOTOS_PER_PAGE = 24
+WEEKS_SHOWN = 30
+"""A growing season. The report has every week."""
 LISTED = 20
 """The latest checks, counts and events on a trap's page."""
 router = APIRouter(include_in_schema=False)
@@ -32,7 +34,8 @@ def page(name: str, status: int = 200, /, **values: object) -> HTMLResponse:
 
 @router.get("/")
 def overview(store: Opened) -> HTMLResponse:
-    return page("overview", overview=Overview.of(store), unsorted=len(photos_of(store, None)))
+    traps = Overview.of(store, weeks=WEEKS_SHOWN)
+    return page("overview", overview=traps, unsorted=len(photos_of(store, None)))
 
 
 @router.get("/trap")
