@@ -215,3 +215,16 @@ def test_a_count_before_a_card_s_first_photo_is_not_counted_again(store):
     count(store, at(3), 12, "whitefly")
     photo(store, at(7), insects(1, 30))
     assert shown(store)[0] == "30 a week"
+
+
+def test_a_count_of_new_ones_adds_to_a_running_total(store):
+    for week, (number, on_card) in enumerate(((10, True), (30, True), (5, False), (45, True))):
+        count(store, at(7 * week), number, on_card=on_card)
+    assert weeks(store) == [10, 20, 5, 10]
+
+
+def test_a_first_running_total_of_a_photographed_card_is_a_baseline(store):
+    for week, number in ((0, 40), (1, 50), (3, 70)):
+        photo(store, at(7 * week), insects(1, number))
+    count(store, at(14), 45, "whitefly", on_card=True)
+    assert found(store) == ["baseline", 10, "baseline", 20]

@@ -71,7 +71,9 @@ def forget_originals(store: Store, files: Iterable[File]) -> None:
     for photo in photos.with_later_copies(store):
         said = photo.assigned or photo.answer or photo.put_out or photo.dated != "photo"
         left = photo.digest in present and photos.has_left(store, photo)
-        if left and not said and not boxes.rulings_on(store, photo.id):
+        # A folder that is gone as a whole may only be archived.
+        deleted = left and photos.path_of(store, photo).parent.exists()
+        if deleted and not said and not boxes.rulings_on(store, photo.id):
             with store.writing():
                 photos.forget_photo(store, photo)
 

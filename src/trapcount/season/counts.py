@@ -91,6 +91,8 @@ class _Ledger:
     """By taxon, when it was last counted by eye."""
     totals: dict[int, tuple[int, int]] = field(default_factory=dict)
     """By taxon, the most seen on the card, and when."""
+    running: set[int] = field(default_factory=set)
+    """The taxa whose total is of the whole card, so that a count of new ones adds to it."""
     unpictured: list[Catch] = field(default_factory=list)
     """The counts since the last photos, each with only the insects that no photo has shown."""
 
@@ -106,6 +108,7 @@ class _Ledger:
         for taxon in {photo.taxon for photo in check.photos} - check.counts.keys():
             sides = {p.side: p.on_card or 0 for p in reversed(check.photos) if p.taxon == taxon}
             self.totals[taxon] = sum(sides.values()), check.time
+            self.running.add(taxon)
 
     def _changed(self, since: int | None, until: int) -> int | None:
         """The last change of the card from ``since`` on and before ``until``."""
@@ -114,26 +117,38 @@ class _Ledger:
         return self.changes[index - 1] if found else None
 
     def _catch(self, count: Count, check: _Check) -> Catch:
-        most, when = self.totals.get(count.taxon, (0, check.time))
-        cleaned = self._changed(when, check.time) is not None
-        if cleaned or not count.on_card or count.count < NEW_CARD_FALL * most:
-            most = 0
-        since = when if most else self._since(count, check)
-        pictured = [photo.new or 0 for photo in check.photos if photo.days]
-        if count.on_card and count.taxon not in self.totals and pictured:
-            # A taxon's first running total is of the card's whole life; the photos say what is new.
-            most = max(0, count.count - sum(pictured))
-        self.totals[count.taxon] = max(most, count.count), check.time
+        before, since = self._there_before(count, check)
         far = since is not None and is_far_beyond_habit(check.time - since, self.times)
         if count.days:
             since = count.time - max(1, round(count.days * DAY))
         elif far or since is None or since >= count.time:
             since = max((photo.since or 0 for photo in check.photos if photo.days), default=None)
-        head = count.time, since, count.taxon, count.count, max(0, count.count - most)
+        head = count.time, since, count.taxon, count.count, max(0, count.count - before)
         if since is None:
             question: Question = "gap" if far else "start"
             return Catch(*head, "baseline", check.time, count_id=count.id, question=question)
         return Catch(*head, "ok", check.time, count_id=count.id)
+
+    def _there_before(self, count: Count, check: _Check) -> tuple[int, int | None]:
+        """How many of a count's insects are old, and since when the rest came. Notes the total."""
+        known, since = count.taxon in self.totals, self._since(count, check)
+        most, when = self.totals.get(count.taxon, (0, check.time))
+        most = most if self._changed(when, check.time) is None else 0
+        if not count.on_card:
+            self.totals[count.taxon] = (
+                count.count + most * (count.taxon in self.running),
+                check.time,
+            )
+            return 0, since
+        most = most if count.count >= NEW_CARD_FALL * most else 0
+        self.totals[count.taxon] = max(most, count.count), check.time
+        self.running.add(count.taxon)
+        if known:
+            return most, when if most else since
+        # A taxon's first running total is of the card's whole life. Only photos say what is new.
+        if pictured := [photo.new or 0 for photo in check.photos if photo.days]:
+            return max(0, count.count - sum(pictured)), since
+        return 0, None if self.photos and self._changed(since, check.time) is None else since
 
     def _since(self, count: Count, check: _Check) -> int | None:
         last = self.counted.get(count.taxon)
@@ -148,7 +163,7 @@ class _Ledger:
         """What was counted by eye since the last photos is not new, if it is still on the card."""
         rated = [len(self.photos) + i for i, photo in enumerate(check.photos) if photo.days]
         self.photos += check.photos
-        counts, self.unpictured = self.unpictured, []
+        counts, self.unpictured = [count for count in self.unpictured if count.days], []
         if not rated or not counts:
             return
         start = min(self.photos[index].since or 0 for index in rated)
