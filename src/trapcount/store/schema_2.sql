@@ -50,6 +50,7 @@ CREATE TABLE photos (
     removed INTEGER NOT NULL DEFAULT 0,  -- kept so that the next ingest passes over it
     new_card INTEGER NOT NULL DEFAULT 0,
     answer TEXT,
+    put_out INTEGER,  -- when its card was, if a person has answered that
     status TEXT NOT NULL,
     reason TEXT NOT NULL,
     warning TEXT NOT NULL,
@@ -60,6 +61,7 @@ CREATE TABLE photos (
     reviewed INTEGER NOT NULL DEFAULT 0,
     found INTEGER,  -- boxes that reach the model's threshold
     doubt REAL NOT NULL DEFAULT 0,  -- about the share of them that score near it
+    lower_bound INTEGER NOT NULL DEFAULT 0,  -- insects lie on one another, and hide others
     revision INTEGER NOT NULL DEFAULT 0  -- changes with its facts, detections and rulings
 );
 CREATE INDEX photos_by_trap ON photos (trap, time);
