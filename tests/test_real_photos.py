@@ -2,6 +2,9 @@
 
 import importlib.util
 import json
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -20,25 +23,76 @@ CARDS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("name", "least"), [("spohf", 0.85), ("stickypi", 0.70), ("light-tray", 0.80)]
-)
-def test_accuracy_by_the_reference_scorer(counter, tmp_path, name, least):
+def short(reason, *values):
+    """A goal that the bundled model does not meet yet."""
+    return pytest.param(*values, marks=pytest.mark.xfail(strict=True, reason=reason))
+
+
+@cache
+def reference_figures(name, model="insect"):
+    """What the command finds, scored by the reference scorer."""
     spec = importlib.util.spec_from_file_location("score", SHARED / "score.py")
     scorer = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(scorer)
-    folder = DATA / name / "valid"
-    assert (
-        run("count", folder, "--min-score", 0.01, "--coco", tmp_path / "found.json").returncode == 0
-    )
-    truth, found = (
-        json.loads(p.read_text())
-        for p in (folder / "_annotations.coco.json", tmp_path / "found.json")
-    )
-    reference = scorer.score(truth, found, counter.min_score)
-    assert reference["map50"] >= least
-    assert name != "spohf" or reference["count_error"] <= 0.10
-    assert evaluate(DATA / name).scores.overall() == pytest.approx(reference, abs=0.005)
+    folder = DATA / name if "/" in name else DATA / name / "valid"
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "found.json")
+        done = run("count", folder, "--model", model, "--min-score", 0.01, "--coco", path)
+        assert done.returncode == 0
+        found = json.loads(path.read_text())
+    truth = json.loads(next(folder.glob("*.json")).read_text())
+    return scorer.score(truth, found, trapcount.Counter(model).min_score)
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "least"),
+    [
+        ("spohf", "map50", 0.85),
+        short("0.872", "spohf", "map50", 0.88),
+        ("stickypi", "map50", 0.88),
+        ("light-tray", "map50", 0.88),
+        ("glue-board", "spot_f1", 0.80),
+        ("funnel", "spot_f1", 0.88),
+        ("unseen/liner", "spot_recall", 0.92),
+    ],
+)
+def test_accuracy_by_the_reference_scorer(name, figure, least):
+    assert reference_figures(name)[figure] >= least
+
+
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [
+        ("spohf", 0.10),
+        short("9.7%", "spohf", 0.08),
+        ("light-tray", 0.20),
+        short("it boxes the faded remains on one card of three", "stickypi", 0.20),
+    ],
+)
+def test_count_error_by_the_reference_scorer(name, most):
+    assert reference_figures(name)["count_error"] <= most
+
+
+@pytest.mark.parametrize(("name", "least"), [("light-tray", 0.80), ("glue-board", 0.80)])
+def test_fast_is_accurate_and_evaluate_agrees_with_the_reference_scorer(name, least):
+    reference = reference_figures(name, "fast")
+    assert reference["spot_f1"] >= least
+    assert evaluate(DATA / name, "fast").scores.overall() == pytest.approx(reference, abs=0.005)
+
+
+@pytest.mark.parametrize("most", [8, short("6 boxes", 5)])
+def test_empty_cards_get_few_boxes(counter, most):
+    cards = counter.count_each(trapcount.find_photos([DATA / "unseen" / "empty-cards"]))
+    assert sum(card.count for card in cards) <= most
+
+
+def test_only_a_heap_is_a_lower_bound(counter):
+    trays = counter.count_each(trapcount.find_photos([DATA / "unlabelled" / "pest24"]))
+    assert [(tray.lower_bound, "lower bound" in tray.warning) for tray in trays] == [
+        *[(True, True)] * 4,
+        (False, False),
+    ]
+    assert not any(card.lower_bound for card in counter.count_each(CARDS))
 
 
 def test_pale_insects_on_cards_kept_out_of_training(counter):
@@ -90,7 +144,7 @@ def test_a_close_up_finds_the_same_insects(counter):
         same += (ious(far.boxes[:, None], close.boxes).max(1) > 0.4).sum()
         before, after = before + len(far), after + len(close)
     assert same / before >= 0.9
-    assert after / before <= 1.6  # it also shows specks and remains that the whole card does not
+    assert after / before <= 1.35
 
 
 def test_the_greenhouse_model_tells_whitefly_from_bugs():

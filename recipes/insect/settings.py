@@ -15,7 +15,7 @@ SETTINGS = {
     "insect": ModelSettings(
         **_SHARED,
         min_score=0.42,
-        scaling=Scaling(pixels=1_500_000, step=2, tiny=7),
+        scaling=Scaling(pixels=1_500_000, step=2, tiny=12),
         both_ways=True,
         judging=Judging(),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS, PRETRAINED]},
@@ -23,7 +23,7 @@ SETTINGS = {
     "fast": ModelSettings(
         **_SHARED,
         min_score=0.4,
-        scaling=Scaling(tiny=7),
+        scaling=Scaling(tiny=10),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS]},
     ),
 }

@@ -16,9 +16,9 @@ from PIL import Image
 nuclio_sdk = pytest.importorskip("nuclio_sdk")
 
 from trapcount.core.boxes import as_boxes, ious
+from trapcount.core.regions import Region
 from trapcount.cvat import nuclio
 from trapcount.cvat.shapes import CARD, Labels, label_for, rectangles
-from trapcount.detect.finder import Region
 from trapcount.detect.model import model_folder
 from trapcount.detect.result import Result
 

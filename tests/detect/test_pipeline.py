@@ -94,3 +94,30 @@ def test_an_unusable_photo_has_a_reason_and_no_count(counter, card, spoil, reaso
     result = counter.count_photo(spoil(card[0]))
     assert (result.status, result.count) == ("unusable", None)
     assert reason in result.reason
+
+
+@pytest.mark.parametrize("colour", [(240, 240, 238), (232, 200, 22)])
+def test_gnats_and_an_insect_a_third_of_the_frame_wide_are_each_one(counter, colour):
+    pixels, gnats = bare_card(1600, 1200, colour), [(80, 100), (130, 700)]
+    giant = draw_insect(pixels, np.array([950, 600]), 530, np.random.default_rng(0))
+    for place in gnats:
+        cv2.ellipse(pixels, place, (3, 2), 40, 0, 360, (30, 25, 20), -1, cv2.LINE_AA)
+    middles = centres(counter.count_photo(pixels).detections.boxes)
+    middles = middles[middles[:, 0].argsort()]
+    assert middles[:2] == pytest.approx(np.array(gnats), abs=4)
+    assert middles[2:] == pytest.approx(centres(giant)[None], abs=40)
+
+
+@pytest.mark.parametrize("model", ["insect", "fast"])
+@pytest.mark.parametrize(
+    "colour", [(205, 203, 196), (130, 180, 235), (210, 150, 130), (140, 100, 60)], ids=str
+)
+def test_a_wall_sky_thumb_or_bench_is_no_trap_unless_insects_lie_on_it(model, colour):
+    rng, counter = np.random.default_rng(0), Counter(model)
+    light = np.linspace(-12, 12, 900)[:, None, None] + rng.normal(0, 3, (900, 1200, 1))
+    pixels = cv2.convertScaleAbs(colour + light)
+    result = counter.count_photo(pixels)
+    assert (result.status, result.count, result.reason) == ("unusable", None, "no trap in view")
+    for x in (300, 600, 900):
+        draw_insect(pixels, np.array([x, 450]), 50, rng)
+    assert counter.count_photo(pixels).count == 3

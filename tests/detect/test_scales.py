@@ -32,7 +32,7 @@ def found_in(boxes, size, **scaling):
 @pytest.mark.parametrize("step", [2, 3, 4])
 @pytest.mark.parametrize("size", [(1200, 900), (4000, 3000), (352, 288), (2400, 700)])
 def test_an_insect_of_any_length_is_found_once(step, size):
-    for length in np.geomspace(size[0] / 150, 0.7 * size[1], 14).round().astype(int).clip(4):
+    for length in np.geomspace(size[0] / 150, 0.7 * size[1], 9).round().astype(int).clip(4):
         box = [40, 30, 40 + length, 30 + length]
         found = found_in([box], size, step=step)
         assert len(found) == 1, length

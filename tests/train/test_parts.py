@@ -8,7 +8,7 @@ from support import bare_card, drawn_dataset, save
 torch = pytest.importorskip("torch")
 from trapcount.core.boxes import Detections, as_boxes
 from trapcount.core.errors import ModelError, TrapcountError
-from trapcount.detect.finder import Region
+from trapcount.core.regions import Region
 from trapcount.detect.settings import ModelSettings
 from trapcount.labels.dataset import LabelledPhoto
 from trapcount.labels.read import read_labels

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from trapcount.core.errors import ModelError
-from trapcount.detect.finder import Region
+from trapcount.core.regions import Region
 from trapcount.detect.result import Result
 
 CARD = "card"

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from trapcount.core.boxes import Detections, Pixels
 from trapcount.core.photos import Photo
+from trapcount.core.regions import Region
 from trapcount.detect import finder, quality
-from trapcount.detect.finder import Region, Sighting
+from trapcount.detect.finder import Sighting
 from trapcount.detect.merge import merge
 from trapcount.detect.model import Model
 from trapcount.detect.scales import nested_resolved, search_scales, small_size, usual_scale
@@ -45,7 +46,7 @@ def detect(photo: Photo, model: Model, min_score: float, threads: int = 1) -> Fi
         raise UnusablePhoto(NO_TRAP)
     regions.sort(key=lambda region: -region.area)
     judged = settings.judging.least_scores if settings.judging else ()
-    floor = min(min_score, settings.min_score, SCORE_FLOOR, *judged)
+    floor = min(min_score, settings.hint_score, SCORE_FLOOR, *judged)
     # A small card far behind the main one is often out of focus; it does not spoil the photo.
     parts = [
         _search_region(photo, region, model, floor, threads, region.area > regions[0].area / 3)
@@ -53,10 +54,9 @@ def detect(photo: Photo, model: Model, min_score: float, threads: int = 1) -> Fi
     ]
     found = Detections.join([part for part, _ in parts])
     found = merge(found, settings.merging.as_nms(), floor) if len(parts) > 1 else found.best_first()
-    counted = found[found.scores >= settings.min_score]
-    if not plainly_a_trap and not quality.shows_a_catch(counted.scores, settings.min_score):
+    if not plainly_a_trap and not quality.shows_a_catch(found.scores, settings.min_score):
         raise UnusablePhoto(NO_TRAP)
-    heaped = quality.is_heap(counted.boxes)
+    heaped = quality.is_heap(found.boxes[found.scores >= settings.hint_score])
     warning = "; ".join(filter(None, [quality.HEAP * heaped, parts[0][1]]))
     return Finding(found[found.scores >= min_score], regions, warning, heaped)
 

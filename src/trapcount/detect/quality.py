@@ -22,7 +22,8 @@ FINE, COARSE = 1.0, 3.0
 BLOCK = 64
 CLEAR_SHARE = 0.12
 """A clear insect scores this much of the way from the threshold to 1."""
-HEAPED, HEAP_INSECTS = 0.9, 25
+HEAPED, HEAP_INSECTS = 1.5, 25
+"""A heap is this many boxes that are each covered this deep by their neighbours."""
 HEAP = "insects lie on one another, so the count is a lower bound: empty the trap more often"
 
 
@@ -54,7 +55,7 @@ def shows_a_catch(scores: Floats, min_score: float) -> bool:
     return bool((scores >= min_score + CLEAR_SHARE * (1 - min_score)).any())
 
 
-def burial(boxes: Floats) -> Floats:
+def _burial(boxes: Floats) -> Floats:
     """For each box, what its neighbours cover of it, as a share. It exceeds 1 in a deep heap."""
     first, second = touching_pairs(boxes)
     shared = np.tile(intersections(boxes[first], boxes[second]), 2)
@@ -62,7 +63,7 @@ def burial(boxes: Floats) -> Floats:
 
 
 def is_heap(boxes: Floats) -> bool:
-    return bool((burial(boxes) >= HEAPED).sum() >= HEAP_INSECTS)
+    return bool((_burial(boxes) >= HEAPED).sum() >= HEAP_INSECTS)
 
 
 def advice(blurred: float, small_insect: float | None, area: float) -> str:

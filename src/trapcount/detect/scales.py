@@ -13,7 +13,7 @@ import numpy as np
 from trapcount.core.boxes import Detections, Floats, areas, centres, intersections, sides, sizes
 from trapcount.core.neighbours import touching_pairs
 from trapcount.core.photos import Photo
-from trapcount.detect.finder import Region
+from trapcount.core.regions import Region
 from trapcount.detect.merge import merge
 from trapcount.detect.search import Detector, search
 from trapcount.detect.settings import ModelSettings, Scaling
@@ -78,7 +78,7 @@ def _finer_scale(
     scale: float, found: Detections, area: float, settings: ModelSettings
 ) -> float | None:
     scaling = settings.scaling
-    small = small_size(found.boxes[found.scores >= settings.min_score])
+    small = small_size(found.boxes[found.scores >= settings.hint_score])
     if not (scaling.tiny and small and small * scale < scaling.tiny):
         return None
     finer = min(FINER * scale, scaling.most_enlargement, math.sqrt(MOST_PIXELS / area))

@@ -108,3 +108,8 @@ class ModelSettings(Settings):
     """Classes of the training labels that the model was taught to pass over."""
     origin: dict[str, JsonValue] = Field(default_factory=dict)
     """How the model was made. Counting does not read it."""
+
+    @property
+    def hint_score(self) -> float:
+        """From here on a box hints at insects too small or too heaped to see."""
+        return self.min_score / 2

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from trapcount.core.boxes import Floats, Ints
-from trapcount.detect.finder import Region
+from trapcount.core.regions import Region
 from trapcount.track.pattern import PLACE_SLACK, Pattern, pair_up, project
 
 LEAST_SHARE, AMPLE_SHARE = 0.5, 0.75

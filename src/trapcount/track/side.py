@@ -9,7 +9,7 @@ import numpy as np
 
 from trapcount.core.boxes import Flags, Floats, Ints
 from trapcount.core.choices import Side
-from trapcount.detect.finder import Region
+from trapcount.core.regions import Region
 from trapcount.track.align import align, align_part, by_outline
 from trapcount.track.pattern import Pattern, project, same_insects, share_inside, unbent
 from trapcount.track.sightings import SIGHTING, Sightings, Source, Verdict, View

@@ -11,6 +11,7 @@ import numpy as np
 from trapcount.core.boxes import Detections, centres
 from trapcount.core.choices import DEFAULT_MODEL
 from trapcount.core.photos import Photo
+from trapcount.core.regions import Region
 from trapcount.detect import finder
 from trapcount.detect.model import FINDER_FILE, FINDER_WEIGHTS_FILE, Model, model_folder
 from trapcount.detect.pipeline import find_trap
@@ -34,7 +35,7 @@ TRIAL_PHOTOS = 40
 FINE_TUNING_EPOCHS = 8
 
 
-def cards_in(photos: Sequence[LabelledPhoto], model: Model) -> list[list[finder.Region]]:
+def cards_in(photos: Sequence[LabelledPhoto], model: Model) -> list[list[Region]]:
     return [find_trap(Photo(photo.path), model, cv2.getNumberOfCPUs()).regions for photo in photos]
 
 

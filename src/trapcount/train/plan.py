@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trapcount.core.boxes import Floats, Rect, as_boxes, centres, sides, sizes
-from trapcount.detect.finder import Region
+from trapcount.core.regions import Region
 from trapcount.detect.scales import MOST_PIXELS, SMALL_PERCENTILE, usual_scale
 from trapcount.detect.settings import ALIGNMENT, Scaling, Tiling
 from trapcount.labels.dataset import LabelledPhoto

@@ -15,10 +15,10 @@ from torch import nn
 
 from trapcount.core.choices import DEFAULT_MODEL, Device, Split
 from trapcount.core.errors import LabelError
+from trapcount.core.regions import Region
 from trapcount.core.settings import validated
 from trapcount.counter import Counter
 from trapcount.data import read_data
-from trapcount.detect.finder import Region
 from trapcount.detect.model import (
     FINDER_FILE,
     Model,
