@@ -257,10 +257,10 @@ def test_one_real_card_twice_and_a_real_series(tmp_path):
         )
     assert rows[1][4] <= 0.05 * rows[1][3]
     series = ingested(tmp_path / "t", DATA / "unlabelled" / "series")
-    # A time is written on the card between the first two photos; four of its marks pass for insects.
-    assert series[1][4] <= 4
+    # A time is written on the card between the first two photos.
+    assert series[1][4] <= 2
     assert len(series) == 5
-    assert sum(row[4] for row in series[2:]) <= 1  # no insect lands; one more mark passes for one
+    assert sum(row[4] for row in series[2:]) == 0  # no insect lands
 
 
 @pytest.mark.parametrize(
