@@ -15,7 +15,7 @@ SETTINGS = {
     "insect": ModelSettings(
         **_SHARED,
         min_score=0.42,
-        scaling=Scaling(pixels=1_500_000, step=2, tiny=12),
+        scaling=Scaling(pixels=1_500_000, step=2, tiny=11, widest_edge=2.35),
         both_ways=True,
         judging=Judging(),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS, PRETRAINED]},

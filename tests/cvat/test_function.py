@@ -93,7 +93,13 @@ def test_the_config_has_what_cvat_reads_and_keeps_text_as_text(trapcount, tmp_pa
     assert {"onnxruntime", "pillow-heif"} <= packages
     assert not {"trapcount", "torch", "cvat-sdk"} & packages
     carried = sorted(path.name for path in (tmp_path / "f").rglob("*.onnx"))
-    assert carried == ["detector.int8.onnx", "detector.onnx", "finder.onnx"]
+    assert carried == [
+        "detector.int8.onnx",
+        "detector.onnx",
+        "dinov2-small.onnx",
+        "finder.onnx",
+        "judge.onnx",
+    ]
 
 
 def test_a_folder_in_use_and_a_name_too_long_are_refused(trapcount, tmp_path):

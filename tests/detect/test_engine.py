@@ -18,7 +18,7 @@ def test_a_gpu_that_fails_during_a_run_stops_it(monkeypatch):
     def fail(*_):
         raise EPFail("CUDA failure 700: an illegal memory access")
 
-    monkeypatch.setattr(type(network._session(1)._sess), "run", fail)
+    monkeypatch.setattr(type(network._file.session(1)._sess), "run", fail)
     monkeypatch.setattr(onnxruntime.InferenceSession, "set_providers", pytest.fail)
     with pytest.raises(TrapcountError, match=r"The GPU failed \(CUDA failure 700"):
         network(np.zeros((64, 64, 3), np.uint8))

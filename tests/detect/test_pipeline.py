@@ -101,7 +101,7 @@ def test_gnats_and_an_insect_a_third_of_the_frame_wide_are_each_one(counter, col
     pixels, gnats = bare_card(1600, 1200, colour), [(80, 100), (130, 700)]
     giant = draw_insect(pixels, np.array([950, 600]), 530, np.random.default_rng(0))
     for place in gnats:
-        cv2.ellipse(pixels, place, (3, 2), 40, 0, 360, (30, 25, 20), -1, cv2.LINE_AA)
+        cv2.ellipse(pixels, place, (3, 1), 40, 0, 360, (30, 25, 20), -1, cv2.LINE_AA)
     middles = centres(counter.count_photo(pixels).detections.boxes)
     middles = middles[middles[:, 0].argsort()]
     assert middles[:2] == pytest.approx(np.array(gnats), abs=4)

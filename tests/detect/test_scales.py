@@ -23,6 +23,7 @@ def found_in(boxes, size, **scaling):
     pixels = np.full((size[1], size[0], 3), 200, np.uint8)
     for left, top, right, bottom in boxes:
         pixels[top:bottom, left:right] = 0
+    scaling["widest_edge"] = 99  # focus is not under test
     settings = ModelSettings(
         classes=("a",), min_score=0.4, uses_finder=False, scaling=Scaling(**scaling)
     )

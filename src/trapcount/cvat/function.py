@@ -12,6 +12,7 @@ import yaml
 
 from trapcount.cvat.paths import new_folder
 from trapcount.cvat.shapes import Labels
+from trapcount.detect import backbone
 from trapcount.detect.model import Model, model_files
 
 PACKAGE = Path(__file__).parents[1]
@@ -46,6 +47,8 @@ def write_function(model: Model, out: Path, name: str | None = None) -> Labels:
                 shutil.copyfile(path, draft / "model" / path.name)
         unneeded = shutil.ignore_patterns(".*", "__pycache__", "models")
         shutil.copytree(PACKAGE, draft / "trapcount", ignore=unneeded)
+        if model.judge:
+            shutil.copytree(backbone.FOLDER, draft / "trapcount" / "models" / backbone.FOLDER.name)
         if licence := distribution("trapcount").read_text("licenses/LICENSE"):
             (draft / "trapcount" / "LICENSE").write_text(licence, "utf-8")
     return labels

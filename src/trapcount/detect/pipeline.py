@@ -88,7 +88,11 @@ def _search_region(
     if len(views) > 1:
         found = nested_resolved(found, settings.min_score)
     small = small_size(found.boxes[found.scores >= settings.min_score])
-    blurred = quality.blur(usual.pixels, usual.scale * (small or 0)) if needs_focus else 0
+    blurred = (
+        quality.blur(usual.pixels, usual.scale * (small or 0), settings.scaling.widest_edge)
+        if needs_focus
+        else 0
+    )
     if blurred > 1:
         raise UnusablePhoto("the photo is too blurred")
     return found, quality.advice(blurred, small, region.area)

@@ -11,15 +11,15 @@ from trapcount.core.neighbours import touching_pairs
 SHORTEST_SIDE = 32
 DARKEST = 28
 BRIGHTEST = 250
-WIDEST_EDGE = 2.0
-"""As the deviation of a Gaussian blur, in the pixels that the network sees."""
 INSECT_PER_EDGE = 20
-FAINTEST_EDGE = 0.7
-"""In grey levels per pixel. A picture with no stronger edge is bare, not blurred."""
+FAINTEST_EDGE = 1.4
+"""In grey levels across the widest edge. A picture with none stronger is bare, not blurred."""
 SLIGHT_BLUR = 0.75
 COARSE_TRAP, COARSE_INSECT = 500_000, 18
 FINE, COARSE = 1.0, 3.0
 BLOCK = 64
+FLANK = 0.6
+"""A block with a weaker edge than this, beside a neighbour's, may hold only that one's flank."""
 CLEAR_SHARE = 0.12
 """A clear insect scores this much of the way from the threshold to 1."""
 HEAPED, HEAP_INSECTS = 1.5, 25
@@ -41,13 +41,13 @@ def exposure_fault(thumbnail: Pixels) -> str | None:
     return None
 
 
-def blur(pixels: Pixels, small_insect: float) -> float:
+def blur(pixels: Pixels, small_insect: float, widest_edge: float) -> float:
     """As a share of the most that can be counted.
 
     ``small_insect`` is the size of the smaller insects found: large ones bear more blur.
     """
-    limit = np.clip(small_insect / INSECT_PER_EDGE, WIDEST_EDGE, 1.5 * WIDEST_EDGE)
-    return edge_width(pixels) / float(limit)
+    limit = np.clip(small_insect / INSECT_PER_EDGE, widest_edge, 1.5 * widest_edge)
+    return edge_width(pixels, FAINTEST_EDGE / widest_edge) / float(limit)
 
 
 def shows_a_catch(scores: Floats, min_score: float) -> bool:
@@ -75,7 +75,7 @@ def advice(blurred: float, small_insect: float | None, area: float) -> str:
     return ""
 
 
-def edge_width(pixels: Pixels) -> float:
+def edge_width(pixels: Pixels, least_slope: float) -> float:
     """How blurred the sharper edges are, in the worst direction; 0 if the picture has none.
 
     Smoothing flattens a sharp edge much more than a soft one, so the ratio of an edge's slopes
@@ -87,7 +87,8 @@ def edge_width(pixels: Pixels) -> float:
     grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), None, fx=0.5, fy=0.5)
     widest = 0.0
     for fine, coarse in zip(_steepest(grey, FINE), _steepest(grey, COARSE), strict=True):
-        strong = coarse >= max(FAINTEST_EDGE, 0.2 * float(np.percentile(coarse, 98)))
+        strong = coarse >= max(least_slope, 0.2 * float(np.percentile(coarse, 98)))
+        strong &= coarse >= FLANK * cv2.dilate(coarse, np.ones((3, 3), np.uint8))
         if strong.any():
             ratio = float(np.percentile(fine[strong] / coarse[strong], 80)) ** 2
             widest = max(widest, (COARSE**2 - ratio * FINE**2) / max(ratio - 1, 1e-3))
@@ -105,10 +106,5 @@ def _steepest(grey: Pixels, spread: float) -> Iterator[Floats]:
             smooth[1 + sign * y :, 1 + sign * x :][: rows * side, : columns * side]
             for sign in (1, -1)
         )
-        steps = cv2.absdiff(ahead, behind)
-        if spread == FINE:
-            # Reach as far as the coarse smoothing does, or a block that holds only the flank of
-            # its neighbour's edge would seem blurred.
-            steps = cv2.dilate(steps, np.ones((5, 5), np.uint8))
-        steps = steps.reshape(rows, side, -1).max(1)
+        steps = cv2.absdiff(ahead, behind).reshape(rows, side, -1).max(1)
         yield steps.reshape(rows, columns, side).max(2) / (4 * np.hypot(x, y))

@@ -27,6 +27,10 @@ LEAST_GAIN = 1.3
 SMALL_PERCENTILE = 20
 SHARED_SIZES = 0.7
 """A view also answers for the top of the next finer one's sizes, so that none falls between."""
+CROWD = 150
+"""This many cramped insects call for a finer view, however large the others are."""
+ELBOW_ROOM = 0.5
+"""Two insects are as hard to see as one whose size is this share of the way between them."""
 MEMBER = 0.1
 """A box with less of the outer one's area cannot show that to be a group."""
 BODY = 0.3
@@ -79,10 +83,23 @@ def _finer_scale(
 ) -> float | None:
     scaling = settings.scaling
     small = small_size(found.boxes[found.scores >= settings.hint_score])
-    if not (scaling.tiny and small and small * scale < scaling.tiny):
+    if not (scaling.tiny and small):
+        return None
+    cramped = _room(found.boxes[found.scores >= settings.min_score]) * scale < scaling.tiny
+    if small * scale >= scaling.tiny and cramped.sum() < CROWD:
         return None
     finer = min(FINER * scale, scaling.most_enlargement, math.sqrt(MOST_PIXELS / area))
     return finer if finer >= LEAST_GAIN * scale else None
+
+
+def _room(boxes: Floats) -> Floats:
+    """Each box's size, or less where a neighbour is so near that the two are hard to part."""
+    room, middles = sizes(boxes), centres(boxes)
+    reach = room[:, None] / ELBOW_ROOM / 2
+    first, second = touching_pairs(np.hstack([middles - reach, middles + reach]))
+    apart = ELBOW_ROOM * np.hypot(*(middles[first] - middles[second]).T)
+    np.minimum.at(room, np.concatenate([first, second]), np.tile(apart, 2))
+    return room
 
 
 def nested_resolved(found: Detections, min_score: float) -> Detections:
