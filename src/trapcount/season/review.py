@@ -18,6 +18,8 @@ from trapcount.store.photos import StoredPhoto
 from trapcount.store.taxa import UNNAMED
 from trapcount.track.sightings import Source, Verdict, overlapping
 
+REDRAWN = 0.15
+"""A box that a person stretched or shifted is still that insect's down to this IoU."""
 UNMOVED = 0.05
 """Pixels: the API rounds boxes to a hundredth."""
 
@@ -81,7 +83,7 @@ def _rulings(
     before: PhotoInsects, labels: Detections, taxa: Sequence[int], unnamed: int | None
 ) -> Iterable[NewRuling]:
     id_, old = before.photo.id, before.found
-    kept, sent = overlapping(old.boxes, labels.boxes)
+    kept, sent = overlapping(old.boxes, labels.boxes, REDRAWN)
     for index, own in zip(kept.tolist(), sent.tolist(), strict=True):
         taxon, box = taxa[labels.classes[own]], labels.boxes[own].tolist()
         name = taxon if taxon != old.classes[index] else None

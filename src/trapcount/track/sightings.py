@@ -91,7 +91,7 @@ class View:
         return int(self.pattern.sure.sum())
 
 
-def overlapping(first: Floats, second: Floats) -> tuple[Ints, Ints]:
+def overlapping(first: Floats, second: Floats, least: float = SAME_BOX) -> tuple[Ints, Ints]:
     """One-to-one pairs of boxes that are of one insect, those that overlap most first."""
     boxes = np.concatenate([as_boxes(first), as_boxes(second)])
     one, other = np.sort(touching_pairs(boxes), axis=0)
@@ -100,7 +100,7 @@ def overlapping(first: Floats, second: Floats) -> tuple[Ints, Ints]:
     )
     partner: dict[int, int] = {}
     taken = set()
-    for pair in np.argsort(-overlap, kind="stable")[: (overlap > SAME_BOX).sum()]:
+    for pair in np.argsort(-overlap, kind="stable")[: (overlap > least).sum()]:
         if one[pair] not in partner and other[pair] not in taken:
             partner[one[pair]] = other[pair]
             taken.add(other[pair])
