@@ -14,7 +14,7 @@ _ORIGIN = {"network": "trapnet", "recipe": "python -m recipes.insect DATA"}
 SETTINGS = {
     "insect": ModelSettings(
         **_SHARED,
-        min_score=0.42,
+        min_score=0.41,
         scaling=Scaling(pixels=1_500_000, step=2, tiny=11, widest_edge=2.35),
         both_ways=True,
         judging=Judging(),

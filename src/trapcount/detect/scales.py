@@ -27,6 +27,8 @@ LEAST_GAIN = 1.3
 SMALL_PERCENTILE = 20
 SHARED_SIZES = 0.7
 """A view also answers for the top of the next finer one's sizes, so that none falls between."""
+TELLING = 3
+"""This many insects say what size the catch is. With fewer, the faint boxes are asked too."""
 CROWD = 150
 """This many cramped insects call for a finer view, however large the others are."""
 ELBOW_ROOM = 0.5
@@ -82,10 +84,12 @@ def _finer_scale(
     scale: float, found: Detections, area: float, settings: ModelSettings
 ) -> float | None:
     scaling = settings.scaling
-    small = small_size(found.boxes[found.scores >= settings.hint_score])
+    counted = found.boxes[found.scores >= settings.min_score]
+    hints = found.boxes[found.scores >= settings.hint_score]
+    small = small_size(counted if len(counted) >= TELLING else hints)
     if not (scaling.tiny and small):
         return None
-    cramped = _room(found.boxes[found.scores >= settings.min_score]) * scale < scaling.tiny
+    cramped = _room(counted) * scale < scaling.tiny
     if small * scale >= scaling.tiny and cramped.sum() < CROWD:
         return None
     finer = min(FINER * scale, scaling.most_enlargement, math.sqrt(MOST_PIXELS / area))
