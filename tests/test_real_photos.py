@@ -64,7 +64,7 @@ def test_accuracy_by_the_reference_scorer(name, figure, least):
     ("name", "most"),
     [
         ("spohf", 0.10),
-        short("9.7%", "spohf", 0.08),
+        short("9.8%", "spohf", 0.08),
         ("light-tray", 0.20),
         short("it boxes the faded remains on one card of three", "stickypi", 0.20),
     ],

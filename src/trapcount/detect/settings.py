@@ -63,7 +63,7 @@ class Scaling(Settings):
     step: float = Field(default=4, ge=1.5, le=8)
     """How much smaller each coarser view is."""
     tiny: float | None = Field(default=None, gt=0)
-    """Insects under this size, or as closely packed, call for a finer view. None never takes one."""
+    """Insects under this size, or as closely packed, call for a finer view. None takes none."""
     widest_edge: float = Field(default=2, gt=0)
     """The most blur that can be counted, as a Gaussian's deviation in the usual view."""
 
