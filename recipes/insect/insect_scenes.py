@@ -1,4 +1,4 @@
-"""What the detectors train on: crops of the real sets, and scenes composed from their insects."""
+"""What the detector and the judge train on: crops of the real sets, and composed scenes."""
 
 from dataclasses import replace
 
@@ -35,9 +35,8 @@ class InsectScenes:
         self.mix = {k: v for k, v in mix.items() if k not in SCALES or stock.sets[k].pyramids}
 
     def scene(self, rng: Rng) -> Patch:
-        shares = self.mix
-        chances = np.array(list(shares.values())) / sum(shares.values())
-        kind = list(shares)[rng.choice(len(shares), p=chances)]
+        chances = np.array(list(self.mix.values())) / sum(self.mix.values())
+        kind = list(self.mix)[rng.choice(len(self.mix), p=chances)]
         patch = self._real(rng, kind) if kind in SCALES else getattr(self, f"_{kind}")(rng)
         if rng.random() < (0.65 if kind in SCALES else 0.25):
             return patch

@@ -84,16 +84,15 @@ def _finer_scale(
     scale: float, found: Detections, area: float, settings: ModelSettings
 ) -> float | None:
     scaling = settings.scaling
+    finer = min(FINER * scale, scaling.most_enlargement, math.sqrt(MOST_PIXELS / area))
+    if not scaling.tiny or finer < LEAST_GAIN * scale:
+        return None
     counted = found.boxes[found.scores >= settings.min_score]
     hints = found.boxes[found.scores >= settings.hint_score]
     small = small_size(counted if len(counted) >= TELLING else hints)
-    if not (scaling.tiny and small):
-        return None
-    cramped = _room(counted) * scale < scaling.tiny
-    if small * scale >= scaling.tiny and cramped.sum() < CROWD:
-        return None
-    finer = min(FINER * scale, scaling.most_enlargement, math.sqrt(MOST_PIXELS / area))
-    return finer if finer >= LEAST_GAIN * scale else None
+    if small and small * scale < scaling.tiny:
+        return finer
+    return finer if (_room(counted) * scale < scaling.tiny).sum() >= CROWD else None
 
 
 def _room(boxes: Floats) -> Floats:

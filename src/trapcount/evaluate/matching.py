@@ -51,7 +51,7 @@ class Match:
 
 def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool = True) -> Match:
     """From the best score down, each detection takes the free label that it overlaps most."""
-    found = found[np.argsort(-found.scores, kind="stable")]
+    found = found.best_first()
     detection, label = _pairs(found.boxes, labels.boxes)
     if by_class:
         same = found.classes[detection] == labels.classes[label]
