@@ -1,4 +1,4 @@
-"""Opening a store of format 1. ``format_1.sql`` was written by that format's own code."""
+"""Opening older stores. Each ``format_N.sql`` was written by that format's own code."""
 
 import sqlite3
 import subprocess
@@ -13,7 +13,7 @@ from trapcount.core.errors import StoreError
 from trapcount.export import tables
 from trapcount.season.opening import opened
 from trapcount.store import alerts, photos, sites
-from trapcount.store.database import HERE, Store
+from trapcount.store.database import FORMAT_VERSION, HERE, Store
 
 NORTH_NEW = [
     ("insect", 4),
@@ -36,12 +36,16 @@ def dump(path):
         return list(database.iterdump())
 
 
+def of_format(version, folder):
+    with closing(sqlite3.connect(folder / "trapcount.db")) as database:
+        database.executescript(Path(__file__).with_name(f"format_{version}.sql").read_text("utf-8"))
+    (folder / "rules.toml").write_bytes((HERE / "rules.toml").read_bytes())
+    return folder
+
+
 @pytest.fixture
 def old(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "trapcount.db")) as database:
-        database.executescript(Path(__file__).with_name("format_1.sql").read_text("utf-8"))
-    (tmp_path / "rules.toml").write_bytes((HERE / "rules.toml").read_bytes())
-    return tmp_path
+    return of_format(1, tmp_path)
 
 
 def north(store):
@@ -102,7 +106,22 @@ def test_a_new_model_rewrites_nothing(old):
         assert north(store)[: len(NORTH_NEW)] == NORTH_NEW
 
 
+def test_format_2_keeps_every_value_and_gets_a_new_stores_tables(tmp_path):
+    path, copy = of_format(2, tmp_path) / "trapcount.db", tmp_path / "trapcount.format-2.db"
+    before = dump(path)
+    with opened(tmp_path) as store:
+        assert (north(store), alerts.show_new(store, print)) == (NORTH_NEW, [])
+    assert dump(copy) == before
+    for (table,) in query(copy, "SELECT name FROM sqlite_schema WHERE type = 'table'"):
+        columns = ", ".join(row[1] for row in query(copy, f"PRAGMA table_info({table})"))
+        rows = f"SELECT {columns} FROM {table}"
+        assert query(path, rows) == query(copy, rows)
+    Store(tmp_path / "new").close()
+    schema = "SELECT name, sql FROM sqlite_schema ORDER BY name"
+    assert query(path, schema) == query(tmp_path / "new" / "trapcount.db", schema)
+
+
 def test_a_newer_store_is_refused(old):
-    query(old / "trapcount.db", "PRAGMA user_version = 3")
+    query(old / "trapcount.db", f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     with pytest.raises(StoreError, match="upgrade trapcount"):
         Store(old)

@@ -14,7 +14,7 @@ from trapcount.core.errors import StoreError, StoreFault
 from trapcount.core.files import replacing
 
 HERE = Path(__file__).parent
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RULES_FILE = "rules.toml"
 OLD_COPY = "trapcount.format-{}.db"
 LOCK_SECONDS = 600
@@ -159,12 +159,13 @@ class Store:
             if (version := self._version()) == FORMAT_VERSION:
                 return
             if version:
+                self._keep_copy(version)
+            if version == 1:
                 from trapcount.store.migration import from_format_1
 
-                self._keep_copy(version)
                 from_format_1(self)
             else:
-                self.create_tables()
+                self.create_tables(after=version)
             self.run(f"PRAGMA user_version = {FORMAT_VERSION}")
             if not (self.folder / RULES_FILE).exists():
                 with replacing(self.folder / RULES_FILE) as draft:
@@ -193,10 +194,12 @@ class Store:
                 source.close()
                 copy.close()
 
-    def create_tables(self) -> None:
-        # One by one, since executescript would end the transaction.
-        for statement in (HERE / f"schema_{FORMAT_VERSION}.sql").read_text("utf-8").split(";\n"):
-            self.run(statement)
+    def create_tables(self, after: int = 0) -> None:
+        """Those of the formats ``after`` this one. Format 2 has the first; later ones add to it."""
+        for version in range(max(after + 1, 2), FORMAT_VERSION + 1):
+            # One by one, since executescript would end the transaction.
+            for statement in (HERE / f"schema_{version}.sql").read_text("utf-8").split(";\n"):
+                self.run(statement)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

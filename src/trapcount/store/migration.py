@@ -1,4 +1,4 @@
-"""Bringing a store from format 1 to format 2, within the caller's transaction."""
+"""Bringing a store from format 1 to today's, within the caller's transaction."""
 
 import json
 import os
