@@ -21,6 +21,7 @@ from trapcount.core.workers import in_order
 from trapcount.detect.model import Model, model_files
 from trapcount.detect.result import Result
 from trapcount.detect.settings import ModelSettings
+from trapcount.identify.lengths import Scale
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 120
 MOST_IN_FLIGHT = 128
@@ -35,7 +36,9 @@ class Counting(Protocol):
     min_score: float
     device: Device
 
-    def count_photo(self, photo: PhotoSource, threads: int | None = None) -> Result: ...
+    def count_photo(
+        self, photo: PhotoSource, threads: int | None = None, scale: Scale | None = None
+    ) -> Result: ...
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class _Kit:
 def _kit(counter: Counting) -> _Kit:
     model = counter.model
     settings = model.settings.model_copy(update={"uses_finder": model.finder is not None})
-    networks = {f.name: f.read_bytes() for f in model_files(model.folder) if f.suffix == ".onnx"}
+    files = model_files(model.folder)
+    networks = {file.name: file.read_bytes() for file in files if file.suffix in (".onnx", ".npz")}
     stated = f"{settings.model_dump_json()} {counter.min_score} {counter.device}".encode()
     key = hashlib.sha256(b"".join([stated, *networks.values()])).hexdigest()
     return _Kit(key, type(counter), settings, networks, counter.min_score, counter.device)
@@ -72,16 +76,16 @@ def _itself(kit: _Kit) -> _Kit:
     return kit
 
 
-def _count(kit: _Kit, photo: PhotoSource) -> Result:
+def _count(kit: _Kit, photo: PhotoSource, scale: Scale | None) -> Result:
     with _opening:
         counter = _counter(kit)
-    return counter.count_photo(photo, threads=1)
+    return counter.count_photo(photo, threads=1, scale=scale)
 
 
 def count_on(
     scheduler: str,
     counter: Counting,
-    photos: Sequence[PhotoSource],
+    jobs: Sequence[tuple[PhotoSource, Scale | None]],
     then: Callable[[Result], None] | None,
 ) -> Iterator[Result]:
     try:
@@ -96,14 +100,15 @@ def count_on(
         # A task, unlike scattered data, is made again when the worker that held it dies.
         kit = client.submit(_itself, _kit(counter), pure=False)
 
-        def work(photo: PhotoSource) -> Result:
+        def work(job: tuple[PhotoSource, Scale | None]) -> Result:
+            photo, scale = job
             name = photo_name(photo)
             try:
                 content = Path(photo).read_bytes() if isinstance(photo, str | Path) else photo
             except OSError as error:
                 return Result(name, "failed", counter.classes, error.strerror or str(error))
             try:
-                result = client.submit(_count, kit, content, pure=False).result()
+                result = client.submit(_count, kit, content, scale, pure=False).result()
             except KilledWorker:
                 return Result(name, "failed", counter.classes, "every worker that took it died")
             except TrapcountError:
@@ -116,4 +121,4 @@ def count_on(
             return result
 
         threads = sum(client.nthreads().values())
-        yield from in_order(work, photos, min(MOST_IN_FLIGHT, 2 * threads + 2))
+        yield from in_order(work, jobs, min(MOST_IN_FLIGHT, 2 * threads + 2))

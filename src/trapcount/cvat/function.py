@@ -47,7 +47,7 @@ def write_function(model: Model, out: Path, name: str | None = None) -> Labels:
                 shutil.copyfile(path, draft / "model" / path.name)
         unneeded = shutil.ignore_patterns(".*", "__pycache__", "models")
         shutil.copytree(PACKAGE, draft / "trapcount", ignore=unneeded)
-        if model.judge:
+        if model.judge or model.namer:
             shutil.copytree(backbone.FOLDER, draft / "trapcount" / "models" / backbone.FOLDER.name)
         if licence := distribution("trapcount").read_text("licenses/LICENSE"):
             (draft / "trapcount" / "LICENSE").write_text(licence, "utf-8")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from trapcount.detect.batching import Batching
 from trapcount.detect.engine import Network, OnnxNetwork
 from trapcount.detect.judge import Judge
 from trapcount.detect.settings import FORMAT_VERSION, ModelSettings
+from trapcount.identify.namer import Namer
 
 BUNDLED = Path(__file__).parents[1] / "models"
 SETTINGS_FILE = "model.json"
@@ -24,6 +26,11 @@ FINDER_FILE = "finder.onnx"
 JUDGE_FILE = "judge.onnx"
 WEIGHTS_FILE = "detector.safetensors"
 FINDER_WEIGHTS_FILE = "finder.safetensors"
+NAMES_FILE = "names.npz"
+DETECTOR_FILES = (
+    *(DETECTOR_FILE, INT8_FILE, JUDGE_FILE, FINDER_FILE),
+    *(WEIGHTS_FILE, FINDER_WEIGHTS_FILE),
+)
 OUTPUTS = {"boxes": ["boxes", "scores"], "map": ["cards", "open"]}
 
 
@@ -34,6 +41,7 @@ class Model:
     detector: Network
     finder: Network | None
     judge: Judge | None = None
+    namer: Namer | None = None
 
     @classmethod
     def load(cls, name_or_path: str | Path = DEFAULT_MODEL, device: Device = "cpu") -> Model:
@@ -44,15 +52,34 @@ class Model:
     @classmethod
     def with_settings(cls, folder: Path, settings: ModelSettings, device: Device = "cpu") -> Model:
         file = INT8_FILE if settings.int8 and device == "cpu" else DETECTOR_FILE
-        detector = OnnxNetwork(folder / file, OUTPUTS["boxes"], device)
-        if isinstance(detector.last_width, int) and detector.last_width != len(settings.classes):
+        networks, classes = networks_folder(folder, settings), len(settings.detector_classes)
+        detector = OnnxNetwork(networks / file, OUTPUTS["boxes"], device)
+        if isinstance(detector.last_width, int) and detector.last_width != classes:
             raise ModelError(
-                f"{folder} names {len(settings.classes)} classes, "
-                f"but its network has {detector.last_width}."
+                f"{folder} names {classes} classes, but its network has {detector.last_width}."
             )
         network: Network = detector if device == "cpu" else Batching(detector.run)
-        judge = Judge(folder / JUDGE_FILE, settings.judging) if settings.judging else None
-        return cls(folder, settings, network, finder_network(folder, settings), judge)
+        judge = Judge(networks / JUDGE_FILE, settings.judging) if settings.judging else None
+        namer = _namer(folder / NAMES_FILE, settings) if settings.naming else None
+        return cls(folder, settings, network, finder_network(networks, settings), judge, namer)
+
+
+def networks_folder(folder: Path, settings: ModelSettings) -> Path:
+    """Where a model's networks and weights are: its own folder, unless it shares another's."""
+    shared = settings.naming and settings.naming.detector_of
+    return BUNDLED / shared if shared and not (folder / DETECTOR_FILE).exists() else folder
+
+
+def _namer(path: Path, settings: ModelSettings) -> Namer:
+    try:
+        namer = Namer.from_bytes(path.read_bytes())
+    except OSError as error:
+        raise ModelError(f"{path} is missing or damaged: {error.strerror}") from None
+    except ModelError as error:
+        raise ModelError(f"{path} is damaged: {error}.") from None
+    if namer.classes != settings.classes:
+        raise ModelError(f"{path} holds other names than {SETTINGS_FILE}: learn them again.")
+    return namer
 
 
 def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
@@ -62,9 +89,12 @@ def finder_network(folder: Path, settings: ModelSettings) -> Network | None:
 
 
 def model_files(folder: Path) -> list[Path]:
-    networks = DETECTOR_FILE, INT8_FILE, JUDGE_FILE, FINDER_FILE
-    names = SETTINGS_FILE, *networks, WEIGHTS_FILE, FINDER_WEIGHTS_FILE
-    return [folder / name for name in names if (folder / name).exists()]
+    """All that makes the model. Copied into one folder, they are a whole one."""
+    networks = folder
+    with suppress(ModelError):  # A folder that is being trained has no settings yet.
+        networks = networks_folder(folder, read_settings(folder))
+    files = folder / SETTINGS_FILE, folder / NAMES_FILE, *(networks / n for n in DETECTOR_FILES)
+    return [path for path in files if path.exists()]
 
 
 def bundled_models() -> list[str]:

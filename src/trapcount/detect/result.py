@@ -35,6 +35,10 @@ class Result:
     """Why a better photo would give a better count."""
     lower_bound: bool = False
     """Insects lie in a heap, so there are at least as many as counted."""
+    name_scores: Floats | None = None
+    """How sure each insect's class is, where the model names insects in a second step."""
+    lengths_mm: Floats | None = None
+    """Each insect's length, where a scale was given. NaN for those that it does not hold for."""
 
     @property
     def count(self) -> int | None:

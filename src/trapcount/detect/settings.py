@@ -4,10 +4,11 @@ from typing import Annotated, Final, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from trapcount.core.choices import MergeRule, Padding, TilingKind
+from trapcount.core.choices import MergeRule, Padding, Role, TilingKind
 from trapcount.core.settings import Settings
 
-FORMAT_VERSION: Final = 2
+FORMAT_VERSION: Final = 3
+"""The newest. Only a model with `Naming` needs it."""
 ALIGNMENT = 32
 """Networks take inputs whose sides are multiples of this."""
 
@@ -89,9 +90,29 @@ class Judging(Settings):
     box_weight: Weight = 0.7
 
 
+class About(Settings):
+    """What a model knows of one of its classes. A store takes it over with the class."""
+
+    name: str | None = Field(default=None, min_length=1, max_length=200)
+    """The readable name, where the class is a code."""
+    scientific_name: str | None = None
+    role: Role = "pest"
+
+
+class Naming(Settings):
+    """Insects are named in a second step. See `trapcount.identify`."""
+
+    detector_classes: tuple[str, ...] = Field(min_length=1)
+    """What the detector itself tells apart. Naming takes no notice of it."""
+    detector_of: str | None = Field(default=None, pattern="^[a-z]+$")
+    """The bundled model whose networks stand in for those that the folder lacks."""
+    about: dict[str, About] = Field(default_factory=dict)
+
+
 class ModelSettings(Settings):
-    format_version: Literal[2] = FORMAT_VERSION
+    format_version: Literal[2, 3] = 2
     classes: tuple[str, ...] = Field(min_length=1)
+    """What insects are counted as."""
     min_score: Share
     count_error: float | None = Field(default=None, ge=0)
     """On the validation photos, as a share of their insects."""
@@ -106,10 +127,21 @@ class ModelSettings(Settings):
     both_ways: bool = False
     """Also search each tile upside down. The network must give one box per cell, row by row."""
     judging: Judging | None = None
+    naming: Naming | None = None
     left_out: tuple[str, ...] = ()
     """Classes of the training labels that the model was taught to pass over."""
     origin: dict[str, JsonValue] = Field(default_factory=dict)
     """How the model was made. Counting does not read it."""
+
+    @property
+    def detector_classes(self) -> tuple[str, ...]:
+        return self.naming.detector_classes if self.naming else self.classes
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """The classes as people read them, such as ``whitefly (WF)``."""
+        names = {c: facts.name for c, facts in self.naming.about.items()} if self.naming else {}
+        return tuple(f"{names[c]} ({c})" if names.get(c) else c for c in self.classes)
 
     @property
     def hint_score(self) -> float:
