@@ -71,7 +71,7 @@ def test_blur_and_distance_are_told_in_plain_words(server, card):
         (b"junk", {}, "not a JPEG"),
         (as_jpeg(small_card(3))[:3000], {}, "cut short"),
         (None, {"trap": " "}, "name"),
-        (None, {"side": "top"}, "side: "),
+        (None, {"side": "top"}, "'front' or 'back'"),
         (None, {"time": "03/06/2026"}, "ambiguous"),
     ],
     ids=range(6),

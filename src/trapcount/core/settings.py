@@ -1,6 +1,7 @@
 """Frozen, checked settings, and a one-line message for the first that is wrong."""
 
-from typing import TypeVar
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -14,12 +15,23 @@ class Settings(BaseModel):
 Checked = TypeVar("Checked", bound=Settings)
 
 
+class Invalid(TrapcountError):
+    """``fault`` is pydantic's account of it."""
+
+    def __init__(self, fault: Mapping[str, Any]) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+    def __str__(self) -> str:
+        fault = self.fault
+        given = f"={fault['input']}" if isinstance(fault["input"], str | int | float) else ""
+        place = f"{fault['loc'][-1]}{given}: " if fault["loc"] else ""
+        return f"{place}{fault['msg'].removeprefix('Value error, ')}."
+
+
 def validated(kind: type[Checked], data: object) -> Checked:
-    """Raises `TrapcountError` that names the first thing wrong."""
+    """Raises `Invalid`, which names the first thing wrong."""
     try:
         return kind.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        given = f"={first['input']}" if isinstance(first["input"], str | int | float) else ""
-        place = f"{first['loc'][-1]}{given}: " if first["loc"] else ""
-        raise TrapcountError(f"{place}{first['msg'].removeprefix('Value error, ')}.") from None
+        raise Invalid(error.errors()[0]) from None

@@ -1,22 +1,65 @@
-/** The server's JSON answer. Throws an error with a message for the user, and the status if any. */
-export async function request(method, address, body) {
-  const isJson = body !== undefined && !(body instanceof FormData);
-  let response;
-  try {
-    response = await fetch(address, {
-      method,
-      body: isJson ? JSON.stringify(body) : body,
-      headers: isJson ? { "Content-Type": "application/json" } : {},
-    });
-  } catch {
-    throw new Error("The server cannot be reached. Check the connection and try again.");
-  }
-  const answer = await response.json().catch(() => null);
-  if (response.ok) return answer;
-  const message = answer?.detail ?? `The server answered ${response.status}.`;
-  throw Object.assign(new Error(message), { status: response.status });
+// Talking to the server. Every failure is an Error whose message a grower can act on.
+const PATIENCE = 20_000;
+const UNREACHABLE = "The server cannot be reached. Check the connection and try again.";
+const SILENT = "The server did not answer in time. Check the connection and try again.";
+
+/**
+ * The server's JSON answer. `body` is an object or FormData.
+ *
+ * It gives up after `timeout` ms in which nothing moved, so a slow upload goes on and a stalled one
+ * ends. `onProgress` gets the share that has been sent. An error has `status` and `field` if the
+ * server answered, and the name "AbortError" if `signal` stopped it.
+ */
+export function request(method, address, body, { timeout = PATIENCE, signal, onProgress } = {}) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest(); // fetch tells nothing of an upload's progress
+    let timer;
+    const fail = (message, about) => {
+      reject(Object.assign(new Error(message), about));
+      call.abort();
+    };
+    const cancel = () => fail("Cancelled.", { name: "AbortError" });
+    const wait = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => fail(SILENT), timeout);
+    };
+    if (signal?.aborted) return cancel();
+    signal?.addEventListener("abort", cancel);
+    call.open(method, address);
+    call.responseType = "json";
+    call.onprogress = wait;
+    call.upload.onprogress = ({ loaded, total }) => {
+      wait();
+      onProgress?.(loaded / total);
+    };
+    call.onerror = () => fail(UNREACHABLE);
+    call.onload = () => {
+      const { status, response } = call;
+      if (status < 300) resolve(response);
+      else fail(response?.detail ?? `The server had a fault (${status}). Try again.`, { ...response, status });
+    };
+    call.onloadend = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", cancel);
+    };
+    const isJson = body !== undefined && !(body instanceof FormData);
+    if (isJson) call.setRequestHeader("Content-Type", "application/json");
+    wait();
+    call.send(isJson ? JSON.stringify(body) : body);
+  });
 }
 
-export function insects(count) {
-  return `${count} ${count === 1 ? "insect" : "insects"}`;
+/** A time as this device's clock shows it, with its offset: 2026-06-01T09:30:00+02:00. */
+export function clockTime(time = new Date()) {
+  const ahead = -time.getTimezoneOffset();
+  const local = new Date(time.getTime() + ahead * 60_000).toISOString().slice(0, 19);
+  const offset = new Date(Math.abs(ahead) * 60_000).toISOString().slice(11, 16);
+  return `${local}${ahead < 0 ? "-" : "+"}${offset}`;
 }
+
+/** "1 photo", "2 photos". */
+export function plural(count, one, many = `${one}s`) {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+export const insects = (count) => plural(count, "insect");

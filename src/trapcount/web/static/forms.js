@@ -1,20 +1,102 @@
-// A form with data-api is sent there as JSON, and the page is then loaded again.
-import { request } from "./api.js";
+// Sends each form that has data-api: once however often it is tapped, and with a sign of the outcome.
+//
+//   data-api      the address; data-method is POST unless given
+//   data-saved    the notice afterwards; "Saved" unless given
+//   data-then     "stay", or the address to go to; otherwise the page is loaded again
+//   data-confirm  a question to ask first
+//
+// The form gets a "saved" event with the server's answer as its detail. A button with data-open
+// opens the dialog with that id, and one with data-close closes its own.
+import { clockTime, request } from "./api.js";
+import { confirmed, element, toast, toastAfterLoading } from "./notices.js";
 
-for (const form of document.querySelectorAll("form[data-api]")) {
-  const note = Object.assign(document.createElement("p"), { className: "note alarm", role: "alert" });
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const fields = [...form.querySelectorAll("[name]")].map(({ name, type, value }) => [
-      name,
-      type === "number" && value === "" ? null : value,
-    ]);
-    try {
-      await request(form.dataset.method ?? "POST", form.dataset.api, Object.fromEntries(fields));
-      location.reload();
-    } catch (error) {
-      note.textContent = error.message;
-      form.append(note);
-    }
-  });
+const firstTried = new WeakMap();
+
+/**
+ * An empty number is null, a checkbox true or false, and fields with data-list gather in a list.
+ * A field with data-json holds JSON, and one with data-optional is left out while it is empty.
+ */
+export function valuesOf(form, submitter) {
+  const values = {};
+  for (const field of form.elements) {
+    const { name, type, value, checked, dataset } = field;
+    const skipped = !name || field.matches(":disabled") || (type === "submit" && field !== submitter);
+    if (skipped || (type === "radio" && !checked) || ("optional" in dataset && !value)) continue;
+    if ("list" in dataset) (values[name] ??= []).push(...(type !== "checkbox" || checked ? [value] : []));
+    else if ("json" in dataset) values[name] = JSON.parse(value);
+    else if (type === "checkbox") values[name] = checked;
+    else if (type === "number") values[name] = value === "" ? null : Number(value);
+    else values[name] = type === "file" ? field.files[0] : value;
+  }
+  return values;
 }
+
+/** Show an error in its form, and go to the field that it is about. With none, clear it. */
+export function showFault(form, error) {
+  form.querySelector(".fault")?.remove();
+  for (const field of form.elements) field.removeAttribute("aria-invalid");
+  if (!error) return;
+  const fault = element("p", { className: "fault" }, error.message);
+  fault.setAttribute("role", "alert");
+  const actions = form.querySelector(":scope > .actions");
+  if (actions) actions.before(fault);
+  else form.append(fault);
+  fault.scrollIntoView({ block: "nearest" });
+  const field = [...form.elements].find(({ name }) => name && name === error.field);
+  field?.setAttribute("aria-invalid", "true");
+  field?.focus();
+}
+
+function bodyOf(form, submitter) {
+  const values = valuesOf(form, submitter);
+  if (values.time === "") {
+    // "Now" is the first try's, so that an entry whose answer was lost is not stored again.
+    if (!firstTried.has(form)) firstTried.set(form, clockTime());
+    values.time = firstTried.get(form);
+  }
+  if (!form.querySelector("[type=file]")) return values;
+  const parts = new FormData();
+  for (const [name, value] of Object.entries(values)) if (value != null) parts.set(name, value);
+  return parts;
+}
+
+function markBusy(form, submitter, busy) {
+  form.setAttribute("aria-busy", busy);
+  submitter?.classList.toggle("sending", busy);
+}
+
+async function send(form, submitter) {
+  const { api, method = "POST", saved = "Saved", then, confirm } = form.dataset;
+  markBusy(form, submitter, true);
+  showFault(form);
+  try {
+    if (!confirm || (await confirmed(confirm, submitter?.textContent.trim() || "Go on"))) {
+      const detail = await request(method, api, bodyOf(form, submitter));
+      firstTried.delete(form);
+      form.dispatchEvent(new CustomEvent("saved", { detail, bubbles: true }));
+      if (then !== "stay") return toastAfterLoading(saved, then); // busy until the page is gone
+      toast(saved);
+    }
+  } catch (error) {
+    showFault(form, error);
+  }
+  markBusy(form, submitter, false);
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.dataset.api) return;
+  event.preventDefault();
+  if (form.getAttribute("aria-busy") !== "true") send(form, event.submitter);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-open]");
+  if (opener) document.getElementById(opener.dataset.open).showModal();
+  target.closest("[data-close]")?.closest("dialog").close();
+});
+
+// A page that the Back button brings from memory may show what has been changed since.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted && document.querySelector("form[aria-busy=true]")) location.reload();
+});
