@@ -1,6 +1,7 @@
 """HTML pages. Every value is escaped unless a template marks it safe."""
 
 import base64
+from datetime import date, datetime
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +13,24 @@ from trapcount.core.photos import as_jpeg
 TEMPLATES = Environment(
     loader=PackageLoader("trapcount", "."), autoescape=True, undefined=StrictUndefined
 )
+
+
+def day(when: date) -> str:
+    """Such as ``4 Jan 2027``."""
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    """Such as ``4 Jan 2027, 09:30``."""
+    return f"{day(when)}, {when:%H:%M}"
+
+
+def many(number: float | str, one: str, several: str | None = None) -> str:
+    """Such as ``1 insect`` and ``2 insects``."""
+    return f"{number} {one if str(number) == '1' else several or f'{one}s'}"
+
+
+TEMPLATES.filters.update(day=day, moment=moment, many=many)
 
 
 def rendered(template: str, **values: object) -> bytes:

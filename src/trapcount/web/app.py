@@ -1,5 +1,6 @@
 """The application: its routes, and the answer to each kind of error."""
 
+import mimetypes
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,6 +18,8 @@ from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
 
 STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, StoreFault: 507, OSError: 507}
+STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+"""Python takes these from Windows' registry, which other programs set to text/plain."""
 DESCRIPTION = (
     f"Photos may have up to {LARGEST_PHOTO // 10**6} MB. An error is JSON with its cause in "
     "'detail'. After a 503, nothing was stored: send it again. If the server has a token, send "
@@ -47,6 +50,8 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
     app.state.service = service
     for part in (api_photos, api_season, api_entries, api_places, views):
         app.include_router(part.router)
+    for ending, kind in STATIC_TYPES.items():
+        mimetypes.add_type(kind, ending)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, token=token, host=host)
     return app
