@@ -5,12 +5,14 @@
 //   data-then     "stay", or the address to go to; otherwise the page is loaded again
 //   data-confirm  a question to ask first
 //
-// The form gets a "saved" event with the server's answer as its detail. A button with data-open
-// opens the dialog with that id, and one with data-close closes its own.
+// The form gets a "saved" event with the server's answer as its detail. A button that opens a
+// dialog may give its form an address in data-api and values in data-fill; only changes are sent.
 import { clockTime, request } from "./api.js";
-import { confirmed, element, toast, toastAfterLoading } from "./notices.js";
+import { confirmed, element } from "./notices.js";
+import { toast, toastNext } from "./shell.js";
 
 const firstTried = new WeakMap();
+const filled = new WeakMap();
 
 /**
  * An empty number is null, a checkbox true or false, and fields with data-list gather in a list.
@@ -36,7 +38,7 @@ export function showFault(form, error) {
   form.querySelector(".fault")?.remove();
   for (const field of form.elements) field.removeAttribute("aria-invalid");
   if (!error) return;
-  const fault = element("p", { className: "fault" }, error.message);
+  const fault = element("p", { className: "note alarm fault" }, error.message);
   fault.setAttribute("role", "alert");
   const actions = form.querySelector(":scope > .actions");
   if (actions) actions.before(fault);
@@ -49,6 +51,9 @@ export function showFault(form, error) {
 
 function bodyOf(form, submitter) {
   const values = valuesOf(form, submitter);
+  for (const [name, value] of Object.entries(filled.get(form) ?? {})) {
+    if (values[name] === value) delete values[name];
+  }
   if (values.time === "") {
     // "Now" is the first try's, so that an entry whose answer was lost is not stored again.
     if (!firstTried.has(form)) firstTried.set(form, clockTime());
@@ -60,27 +65,29 @@ function bodyOf(form, submitter) {
   return parts;
 }
 
-function markBusy(form, submitter, busy) {
-  form.setAttribute("aria-busy", busy);
-  submitter?.classList.toggle("sending", busy);
+/** Load this page again, or another, and show the notice there. */
+export function leave(notice, address) {
+  toastNext(notice);
+  if (address) location.assign(address);
+  else location.reload();
 }
 
 async function send(form, submitter) {
   const { api, method = "POST", saved = "Saved", then, confirm } = form.dataset;
-  markBusy(form, submitter, true);
+  form.setAttribute("aria-busy", true);
   showFault(form);
   try {
     if (!confirm || (await confirmed(confirm, submitter?.textContent.trim() || "Go on"))) {
       const detail = await request(method, api, bodyOf(form, submitter));
       firstTried.delete(form);
       form.dispatchEvent(new CustomEvent("saved", { detail, bubbles: true }));
-      if (then !== "stay") return toastAfterLoading(saved, then); // busy until the page is gone
+      if (then !== "stay") return leave(saved, then); // busy until the page is gone
       toast(saved);
     }
   } catch (error) {
     showFault(form, error);
   }
-  markBusy(form, submitter, false);
+  form.setAttribute("aria-busy", false);
 }
 
 document.addEventListener("submit", (event) => {
@@ -91,9 +98,16 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  const opener = target.closest("[data-open]");
-  if (opener) document.getElementById(opener.dataset.open).showModal();
-  target.closest("[data-close]")?.closest("dialog").close();
+  const { opens, api, fill } = target.closest("[data-fill]")?.dataset ?? {};
+  if (!fill) return;
+  const form = document.getElementById(opens).querySelector("form");
+  for (const [name, value] of Object.entries(JSON.parse(fill))) {
+    const field = form.elements.namedItem(name);
+    if (field) field[field.type === "checkbox" ? "checked" : "value"] = value ?? "";
+  }
+  form.dataset.api = api;
+  filled.set(form, valuesOf(form));
+  showFault(form);
 });
 
 // A page that the Back button brings from memory may show what has been changed since.
