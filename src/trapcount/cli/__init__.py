@@ -18,6 +18,7 @@ from trapcount.cli import (
     labels,
     photos,
     places,
+    sample,
     season,
     serve,
     train,
@@ -34,7 +35,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 COMMANDS: list[Callable[..., None]] = [
-    *(count.count, count.sample, train.train, evaluate.evaluate),
+    *(count.count, sample.sample, train.train, evaluate.evaluate),
     *(serve.serve, ingest.ingest, ingest.recount, season.daily),
     *(season.catches, season.alerts, season.report, season.export),
     *(entries.event, entries.tally, entries.treatment, field.degree_days, field.correlate),

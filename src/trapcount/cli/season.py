@@ -36,12 +36,12 @@ def catches(
 
     Example: trapcount catches --by week --csv weeks.csv
     """
-    from trapcount.export.tables import catch_table, period_table
+    from trapcount.export.tables import catch_table, period_table, short_name
     from trapcount.outputs import write_csv
 
     with opened(store) as own:
         traps = chosen(own, trap)
-        table = period_table(own, by, traps) if by else catch_table(own, traps)
+        table = period_table(own, by, traps) if by else catch_table(own, traps, short_name)
     if csv:
         write_csv(csv, *table)
     show(table, hidden=["photo"])

@@ -181,7 +181,7 @@ def export_tables(store: Store, folder: Path, originals: bool = False) -> list[s
     """Unless ``originals``, photos are named without the way to them. Returns the missing ones."""
     with store.reading():
         tables = {
-            "catches": catch_table(store, naming=str if originals else _short),
+            "catches": catch_table(store, naming=str if originals else short_name),
             "days": period_table(store, "day"),
             "weeks": period_table(store, "week"),
             "checks": check_table(store),
@@ -198,5 +198,6 @@ def export_tables(store: Store, folder: Path, originals: bool = False) -> list[s
     return [f"{path} is missing; its counts are exported" for path in paths if not path.is_file()]
 
 
-def _short(path: Path) -> str:
+def short_name(path: Path) -> str:
+    """A file's name and its folder's, which do not tell where the user keeps it."""
     return "/".join(path.relative_to(path.anchor).parts[-2:])

@@ -26,6 +26,12 @@ UNSURE: frozenset[Question | None] = frozenset({"sparse", "part", "side", "many"
 USUAL_GAP, HABIT_TIMES, HABIT_CHECKS = 35 * DAY, 3, 10
 """A gap is far beyond a trap's habit if it is over five weeks, which allows for a holiday, and
 over this many times the median of its latest gaps."""
+MONDAY = 3 * DAY
+"""1970 began on a Thursday."""
+WEEKLY = range(6, 9)
+"""The days from one weekly check to the next."""
+NEW_HABIT = 3
+"""So many checks running on the other side of Sunday night are no slip, but a new round."""
 
 
 class Catch(NamedTuple):
@@ -50,6 +56,8 @@ class Catch(NamedTuple):
     question: Question | None = None
     inferred: bool = False
     """Whether it begins a card that nobody logged."""
+    shift: int = 0
+    """1 or -1 if a weekly check came a day early or late, and so counts for the week beside it."""
 
     @property
     def days(self) -> float | None:
@@ -64,6 +72,24 @@ def is_far_beyond_habit(gap: int, earlier_checks: Sequence[int]) -> bool:
     recent = sorted({time // DAY for time in earlier_checks})[-HABIT_CHECKS:]
     gaps = [later - day for day, later in pairwise(recent)]
     return gap > OFF_SEASON or not gaps or gap > HABIT_TIMES * median(gaps) * DAY
+
+
+def in_weeks(catches: Sequence[Catch]) -> Sequence[Catch]:
+    """Give weekly checks a week each, though some are on a Sunday and some on a Monday."""
+    days = sorted({(catch.time + MONDAY) // DAY for catch in catches if catch.new is not None})
+    shifts, run = dict[int, int](), list[int]()
+    for before, day in pairwise(days):
+        shift = before // 7 + shifts.get(before, 0) + 1 - day // 7
+        if day - before not in WEEKLY or (day % 7, shift) not in ((6, 1), (0, -1)):
+            run = []
+            continue
+        shifts[day] = shift
+        run.append(day)
+        if len(run) == NEW_HABIT:
+            shifts, run = {day: shift for day, shift in shifts.items() if day < run[0]}, []
+    if not shifts:
+        return catches
+    return [c._replace(shift=shifts.get((c.time + MONDAY) // DAY, 0)) for c in catches]
 
 
 def in_photos(store: Store, trap: Trap) -> Iterator[Catch]:

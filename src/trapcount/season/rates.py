@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from trapcount.core.choices import Period
 from trapcount.core.clock import DAY, HOUR, date_at, now, seconds_of
-from trapcount.season.catches import Catch
+from trapcount.season.catches import MONDAY, Catch
 from trapcount.season.history import STATUS_ORDER
 
 PERIOD_DAYS: dict[Period, int] = {"day": 1, "week": 7}
@@ -22,8 +22,6 @@ SLACK = 1 / 14
 """Nobody checks at the same hour each time: a week give or take half a day is a week."""
 STANDS = 21 * DAY
 """A figure stands until its taxon is counted again, or until the trap's checks are this far on."""
-MONDAY = 3 * DAY
-"""1970 began on a Thursday."""
 
 
 class Share(NamedTuple):
@@ -88,8 +86,12 @@ class Series:
         )
         self._ends = [share.end for share in self.shares]
 
+    def period(self, catch: Catch) -> int:
+        """The day or week that a check counts for."""
+        return period_of(catch.time, self.unit) + (catch.shift if self.unit > 1 else 0)
+
     def _shared_out(self, catch: Catch) -> Iterator[Share]:
-        since, last = catch.since or 0, period_of(catch.time, self.unit)
+        since, last = catch.since or 0, self.period(catch)
         exposure = catch.time - since
         parts = max(1, min(last - period_of(since, self.unit), round(exposure / self.unit / DAY)))
         for back in range(parts):
@@ -178,7 +180,7 @@ def by_period(catches: Sequence[Catch], period: Period) -> Iterator[PeriodCatch]
     """Every day, or week from Monday, from the first catch to the last."""
     series, own = Series(catches, period), dict[int, list[Catch]]()
     for catch in catches:
-        own.setdefault(period_of(catch.time, series.unit), []).append(catch)
+        own.setdefault(series.period(catch), []).append(catch)
     in_order = sorted(series.shares, key=lambda share: share.period)
     shares = {number: list(part) for number, part in groupby(in_order, lambda s: s.period)}
     for number in range(min([*own, *shares], default=0), max(own, default=-1) + 1):
