@@ -141,7 +141,7 @@ def _means(
         means *= np.where(ago < week, 1 - 0.6 * 0.75 ** np.abs(week - ago - 1), 1)
     if (outbreak := site.outbreak) and outbreak.taxon == taxon:
         nearness = np.exp(-((np.hypot(spot[0] - outbreak.x, spot[1] - outbreak.y) / 0.27) ** 2))
-        means += outbreak.height * nearness / outbreak.growth**ago
+        means += outbreak.height * nearness * (1 / outbreak.growth) ** ago
     return means
 
 

@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
-from trapcount.web import api_entries, api_photos, api_places, api_season, views
+from trapcount.web import api_entries, api_photos, api_places, api_season, faults, views
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
 
@@ -59,14 +59,7 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
 
 async def _answer(request: Request, error: Exception) -> Response:
     status = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 422)
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        message = f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}."
-    elif isinstance(error, OSError):
-        message = f"Nothing was stored: {error.strerror}."
-    else:
-        message = str(error)
-    message = message.encode(errors="backslashreplace").decode()
+    said = faults.told(error)
     if request.url.path.startswith("/api/"):
-        return JSONResponse({"detail": message}, status)
-    return views.page("error", status, message=message)
+        return JSONResponse(said, status)
+    return views.page("error", status, message=said["detail"])
