@@ -35,6 +35,8 @@ class PhotoInsects:
     """False for a box that the card's other photos have taken back."""
     carried: Flags
     """True for a box that a person drew in an earlier photo."""
+    named: Flags
+    """Whether a person gave the taxon."""
     tracks: Ints
     card: int
 
@@ -55,7 +57,7 @@ def insects_in(store: Store, id_: str) -> PhotoInsects:
     found = Detections.of(rows["box"], rows["score"], census.taxa[shown])
     card = census.photos[index].card
     flags = census.new[shown], census.counted[shown], rows["source"] == Source.CARRIED
-    return PhotoInsects(photo, found, *flags, rows["track"], card)
+    return PhotoInsects(photo, found, *flags, census.named[shown], rows["track"], card)
 
 
 def review_photo(
@@ -63,17 +65,20 @@ def review_photo(
 ) -> None:
     """Rule on each box that a person left, moved, named, added or deleted in a photo.
 
-    Raises `Conflict` if the photo no longer shows the ``revision`` that the person saw.
+    Raises `Conflict` if the photo no longer shows the ``revision`` that the person saw, unless it
+    shows just what they sent: the answer to an earlier try may have been lost.
     """
     with store.writing():
         before = insects_in(store, id_)
-        if revision not in (None, before.revision):
-            raise Conflict("Someone else has changed this photo's boxes since you opened it.")
         if not before.photo.width:
             raise StoreError(f"The photo could not be read: {before.photo.reason}.")
         taxa = [names.id_or_new(store, "taxa", name) for name in classes]
         unnamed = names.id_named(store, "taxa", UNNAMED)
-        boxes.add_rulings(store, list(_rulings(before, labels, taxa, unnamed)))
+        rulings = list(_rulings(before, labels, taxa, unnamed))
+        changes = any(r.taxon or r.moved_to or r.verdict != Verdict.INSECT for r in rulings)
+        if changes and revision not in (None, before.revision):
+            raise Conflict("This photo's boxes have changed since you opened it.")
+        boxes.add_rulings(store, rulings)
         # A photo that could not be counted is no count of 0 for being saved as it is.
         counted = {"status": "ok", "reason": ""} if len(labels) else {}
         photos.change_photo(store, before.photo, reviewed=True, **counted)
@@ -100,10 +105,10 @@ def _rulings(
 
 
 def undo_review(store: Store, id_: str) -> None:
-    """Take back every ruling that was made in this photo."""
+    """Take back what was ruled in reviews of this photo. Insects named one by one stay so."""
     with store.writing():
         photo = photos.photo_with(store, id_)
-        boxes.remove_rulings(store, photo)
+        boxes.remove_reviews(store, photo)
         if photo.found is None and photo.status == "ok":
             reason = "it could not be counted, and its review was taken back"
             photos.change_photo(store, photo, status="unusable", reason=reason)
@@ -117,4 +122,5 @@ def rule_on_insects(store: Store, ids: Iterable[int], taxon: str | None) -> int:
         name = None if taxon is None else names.id_or_new(store, "taxa", taxon)
         verdict = Verdict.NOT_INSECT if taxon is None else Verdict.INSECT
         insects = [derived.insect_with(store, id_) for id_ in dict.fromkeys(ids)]
-        return boxes.add_rulings(store, [NewRuling(i.photo, i.box, verdict, name) for i in insects])
+        rulings = [NewRuling(one.photo, one.box, verdict, name) for one in insects]
+        return boxes.add_rulings(store, rulings, naming=True)

@@ -119,13 +119,13 @@ def rulings_on(store: Store, photo: str) -> list[list[StoredRuling]]:
     return [list(own) for _, own in groupby(rulings, lambda ruling: ruling.round)]
 
 
-def add_rulings(store: Store, rulings: Sequence[NewRuling]) -> int:
-    """Store them as one round, and return its number."""
+def add_rulings(store: Store, rulings: Sequence[NewRuling], naming: bool = False) -> int:
+    """Store them as one round, and return its number. It is a review's, unless ``naming``."""
     with store.writing():
         used = store.run("SELECT seq FROM sqlite_sequence WHERE name = 'rulings'")
         round_, time = used[0][0] + 1 if used else 1, seconds_of(now())
         store.run_each(
-            "INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO rulings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, {naming:d})",
             (
                 (photo, round_, time, json.dumps(box), verdict, taxon, moved and json.dumps(moved))
                 for photo, box, verdict, taxon, moved in rulings
@@ -145,8 +145,8 @@ def remove_round(store: Store, round_: int) -> None:
             _revise(store, photo_with(store, photo))
 
 
-def remove_rulings(store: Store, photo: StoredPhoto) -> None:
-    store.run("DELETE FROM rulings WHERE photo = ?", photo.id)
+def remove_reviews(store: Store, photo: StoredPhoto) -> None:
+    store.run("DELETE FROM rulings WHERE photo = ? AND NOT naming", photo.id)
     _revise(store, photo)
 
 

@@ -12,3 +12,5 @@ CREATE TABLE spots (  -- where a trap is on a site's plan
     x REAL NOT NULL,  -- 0 to 1, from the left
     y REAL NOT NULL  -- 0 to 1, from the top
 );
+-- 1 if it came from naming insects, and not from a review of the photo
+ALTER TABLE rulings ADD COLUMN naming INTEGER NOT NULL DEFAULT 0;

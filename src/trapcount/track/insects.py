@@ -68,8 +68,8 @@ class Census:
         self.counted: Flags = self._counts[self._insect]
         self.new: Flags = np.zeros(len(rows), bool)
         self.new[self._first[self._new]] = True
-        by_insect = (self._name[self._insect] > 0) | ~own
-        self.taxa: Ints = np.where(by_insect, self._taxon[self._insect], rows["taxon"])
+        self.named: Flags = self._name[self._insect] > 0
+        self.taxa: Ints = np.where(self.named | ~own, self._taxon[self._insect], rows["taxon"])
 
     def part(self, photo: int) -> slice:
         """Where the sightings of the photo with this index lie in the arrays."""

@@ -13,7 +13,15 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
-from trapcount.web import api_entries, api_photos, api_places, api_season, faults, views
+from trapcount.web import (
+    api_entries,
+    api_photos,
+    api_places,
+    api_season,
+    faults,
+    review_pages,
+    views,
+)
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
 
@@ -48,7 +56,7 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
         ),
     )
     app.state.service = service
-    for part in (api_photos, api_season, api_entries, api_places, views):
+    for part in (api_photos, api_season, api_entries, api_places, views, review_pages):
         app.include_router(part.router)
     for ending, kind in STATIC_TYPES.items():
         mimetypes.add_type(kind, ending)

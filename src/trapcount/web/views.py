@@ -12,8 +12,7 @@ from trapcount.export.tables import count_table, event_table
 from trapcount.pages import rendered
 from trapcount.season.history import checks_of
 from trapcount.season.overview import Overview
-from trapcount.store.photos import least_certain, photo_with, photos_of
-from trapcount.store.taxa import all_taxa
+from trapcount.store.photos import photos_of
 from trapcount.store.traps import all_traps, trap_named
 from trapcount.web.api_photos import summaries
 from trapcount.web.guard import LOOPBACK_NAMES
@@ -67,22 +66,6 @@ def trap(store: Opened, name: str, skip: Annotated[int, Query(ge=0)] = 0) -> HTM
 @router.get("/upload")
 def upload(store: Opened, trap: str = "") -> HTMLResponse:
     return page("upload", traps=all_traps(store), chosen=trap)
-
-
-@router.get("/review")
-def queue(store: Opened) -> HTMLResponse:
-    return page("queue", photos=summaries(store, least_certain(store, PHOTOS_PER_PAGE)))
-
-
-@router.get("/review/{id}")
-def review(store: Opened, id: str) -> HTMLResponse:
-    following = next((photo.id for photo in least_certain(store, 2) if photo.id != id), None)
-    return page(
-        "review",
-        photo=summaries(store, [photo_with(store, id)])[0],
-        classes=[taxon.name for taxon in all_taxa(store).values()],
-        following=following,
-    )
 
 
 @router.get("/labels")

@@ -1,5 +1,10 @@
 // A photo's boxes while they are edited. Boxes and lists are never changed, only replaced.
+// A box keeps its `key` through every edit.
+import { merged } from "./merge.js";
+
+export const UNNAMED = "insect";
 const LEAST_SIDE = 3;
+let keys = 0;
 
 export class Boxes {
   #past = [];
@@ -9,13 +14,14 @@ export class Boxes {
     this.width = photo.width;
     this.height = photo.height;
     this.revision = photo.revision;
-    this.saved = this.list = photo.detections;
+    this.saved = this.list = photo.detections.map((box) => ({ ...box, key: keys++ }));
     this.chosen = null;
   }
 
   get changed() { return this.list !== this.saved; }
   get canUndo() { return this.#past.length > 0; }
   get canRedo() { return this.#future.length > 0; }
+  get clashes() { return this.list.filter((box) => box.clash); }
 
   /** What follows, until the next call, is one step to undo. */
   begin() {
@@ -23,6 +29,8 @@ export class Boxes {
     this.#future = [];
   }
 
+  /** Drop the step that was begun. */
+  abandon() { this.#step(this.#past, []); }
   undo() { this.#step(this.#past, this.#future); }
   redo() { this.#step(this.#future, this.#past); }
 
@@ -30,30 +38,42 @@ export class Boxes {
     if (!from.length) return;
     to.push(this.list);
     this.list = from.pop();
-    this.chosen = null;
+    this.chosen = this.list.find((box) => box.key === this.chosen?.key) ?? null;
   }
 
   /** Add a box of the usual size around a point. */
   add([x, y], name) {
     const sides = this.list.map(({ bbox }) => Math.sqrt(bbox[2] * bbox[3])).sort((a, b) => a - b);
     const side = sides[sides.length >> 1] ?? Math.max(this.width, this.height) / 60;
+    const bbox = this.#inside([x - side / 2, y - side / 2, side, side]);
     this.begin();
-    this.chosen = { bbox: this.#inside([x - side / 2, y - side / 2, side, side]), class: name, score: 1, new: null };
+    this.chosen = { key: keys++, bbox, class: name, named: true, score: 1, new: null };
     this.list = [...this.list, this.chosen];
   }
 
   remove() {
     if (!this.chosen) return;
     this.begin();
-    this.list = this.list.filter((box) => box !== this.chosen);
-    this.chosen = null;
+    this.#replace(null);
   }
 
   alter(change) {
     const altered = { ...this.chosen, ...change, score: 1 };
     altered.bbox = this.#inside(altered.bbox);
-    this.list = this.list.with(this.list.indexOf(this.chosen), altered);
-    this.chosen = altered;
+    if (altered.clash) altered.clash = { ...altered.clash, mine: { ...altered, clash: null } };
+    this.#replace(altered);
+  }
+
+  /** End the chosen box's clash in favour of "mine" or "theirs". */
+  keep(whose) {
+    if (!this.chosen?.clash) return;
+    this.begin();
+    this.#replace(this.chosen.clash[whose]);
+  }
+
+  #replace(box) {
+    this.list = this.list.flatMap((old) => (old === this.chosen ? (box ?? []) : old));
+    this.chosen = box;
   }
 
   #inside([x, y, width, height]) {
@@ -72,22 +92,14 @@ export class Boxes {
     return near(0) ?? near(reach / 2) ?? near(reach) ?? null;
   }
 
-  /** These edits, made on top of what somebody else has saved since. */
-  rebasedOn(photo) {
-    const [before, mine] = [new Set(this.saved), new Set(this.list)];
-    const dropped = this.saved.filter((box) => !mine.has(box));
-    const added = this.list.filter((box) => !before.has(box));
-    const merged = new Boxes(photo);
-    const replaced = (theirs) =>
-      dropped.some((box) => overlap(box, theirs) > 0.9) || added.some((box) => overlap(box, theirs) > 0.5);
-    merged.begin();
-    merged.list = [...merged.list.filter((theirs) => !replaced(theirs)), ...added];
-    return merged;
+  /** The photo as it is stored now, with the edits made here since the list `base`. */
+  rebasedOn(photo, base) {
+    const next = new Boxes(photo);
+    const { list, unseen } = merged(base, this.list, next.saved, UNNAMED);
+    if (list.length !== next.saved.length || list.some((box, index) => box !== next.saved[index])) {
+      next.begin();
+      next.list = list;
+    }
+    return Object.assign(next, { unseen });
   }
-}
-
-function overlap({ bbox: a }, { bbox: b }) {
-  const shared = (i) => Math.max(0, Math.min(a[i] + a[i + 2], b[i] + b[i + 2]) - Math.max(a[i], b[i]));
-  const both = shared(0) * shared(1);
-  return both / (a[2] * a[3] + b[2] * b[3] - both);
 }

@@ -1,5 +1,8 @@
 // Mouse, pen and touch. `editor` has the viewer, the boxes, `adding`, `className` and `refresh`.
-import { corners } from "./viewer.js";
+// A drag resizes the chosen box only from a grip that is drawn, moves it from inside, and else pans.
+const FINGER = { reach: 22, least: 28 }; // pixels: how far a tap finds a box; a box's size to grab
+const CURSOR = { reach: 9, least: 0 };
+const DOUBLE_TAP = 350; // milliseconds
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const between = (a, b) => [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
@@ -9,44 +12,42 @@ export function listenToPointers(editor) {
   const { canvas } = viewer;
   const pointers = new Map();
   let gesture = null;
+  let lastTap = null;
 
   function placeOf(event) {
     const { left, top } = canvas.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];
   }
 
-  function stretchFrom([x, y]) {
-    return (place) => {
-      const [toX, toY] = viewer.toPhoto(place);
-      editor.boxes.alter({ bbox: [Math.min(x, toX), Math.min(y, toY), Math.abs(toX - x), Math.abs(toY - y)] });
-    };
+  function isOn(box, [across, down], least) {
+    const [x, y, width, height] = viewer.placed(box);
+    const within = (at, low, side) => Math.abs(at - low - side / 2) <= Math.max(side, least) / 2;
+    return within(across, x, width) && within(down, y, height);
   }
 
-  /** What dragging from a place does: a function of where the pointer is. */
-  function dragFrom(start, reach) {
+  /** What dragging from a place does: `move` is told where the pointer is. */
+  function dragFrom(start, hand) {
     const { boxes } = editor;
     const point = viewer.toPhoto(start);
-    if (boxes.chosen) {
-      const [x, y, width, height] = boxes.chosen.bbox;
-      const places = corners(boxes.chosen.bbox);
-      const gaps = places.map((corner) => distance(viewer.toScreen(corner), start));
-      const nearest = gaps.indexOf(Math.min(...gaps));
-      const fromMiddle = distance(viewer.toScreen([x + width / 2, y + height / 2]), start);
-      if (gaps[nearest] < Math.min(reach, fromMiddle)) {
-        boxes.begin();
-        return stretchFrom(places[(nearest + 2) % 4]);
-      }
-      if (point[0] >= x && point[0] <= x + width && point[1] >= y && point[1] <= y + height) {
-        boxes.begin();
-        return (place) => {
-          const [toX, toY] = viewer.toPhoto(place);
-          boxes.alter({ bbox: [x + toX - point[0], y + toY - point[1], width, height] });
-        };
-      }
+    const shifted = ([x, y], place) => [x + viewer.toPhoto(place)[0] - point[0], y + viewer.toPhoto(place)[1] - point[1]];
+    const edit = (bboxAt) => ({ edits: boxes, move: (place) => boxes.chosen && boxes.alter({ bbox: bboxAt(place) }) });
+    const stretch = ([x, y], corner) => edit((place) => {
+      const [toX, toY] = shifted(corner, place);
+      return [Math.min(x, toX), Math.min(y, toY), Math.abs(toX - x), Math.abs(toY - y)];
+    });
+    const chosen = editor.hiding ? null : boxes.chosen;
+    if (chosen && isOn(chosen, start, hand.least)) {
+      boxes.begin();
+      return edit((place) => [...shifted(chosen.bbox, place), ...chosen.bbox.slice(2)]);
     }
-    if (!editor.adding) return (place) => viewer.look(point, viewer.scale, place);
+    const grip = chosen && viewer.grips(chosen).find(({ place, radius }) => distance(place, start) <= radius);
+    if (grip) {
+      boxes.begin();
+      return stretch(grip.opposite, grip.corner);
+    }
+    if (!editor.adding) return { move: (place) => viewer.look(point, viewer.scale, place) };
     boxes.add(point, editor.className);
-    return stretchFrom(point);
+    return stretch(point, point);
   }
 
   function pinch() {
@@ -58,20 +59,31 @@ export function listenToPointers(editor) {
     };
   }
 
+  function tap({ start, hand }, time) {
+    const { boxes } = editor;
+    const point = viewer.toPhoto(start);
+    const second = lastTap && time - lastTap.time < DOUBLE_TAP && distance(start, lastTap.start) < hand.reach;
+    lastTap = second ? null : { start, time };
+    if (second && hand === FINGER && !editor.adding) viewer.zoom(2, start);
+    else if (second ? !boxes.chosen : editor.adding) boxes.add(point, editor.className);
+    else if (!second) boxes.chosen = boxes.at(point, hand.reach / viewer.scale);
+  }
+
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button) return;
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, placeOf(event));
-    const reach = event.pointerType === "touch" ? 22 : 9;
-    gesture = pointers.size > 1 ? { move: pinch() } : { start: placeOf(event), reach };
+    viewer.byFinger = event.pointerType === "touch";
+    gesture?.edits?.abandon(); // the first finger of a pinch came down on a box
+    gesture = pointers.size > 1 ? { move: pinch() } : { start: placeOf(event), hand: viewer.byFinger ? FINGER : CURSOR };
   });
 
   canvas.addEventListener("pointermove", (event) => {
     if (!pointers.has(event.pointerId) || !gesture) return;
     const place = placeOf(event);
     pointers.set(event.pointerId, place);
-    if (!gesture.move && distance(place, gesture.start) > gesture.reach / 2) {
-      gesture.move = dragFrom(gesture.start, gesture.reach);
+    if (!gesture.move && distance(place, gesture.start) > gesture.hand.reach / 2) {
+      gesture = dragFrom(gesture.start, gesture.hand);
     }
     gesture.move?.(place);
     editor.refresh();
@@ -80,21 +92,12 @@ export function listenToPointers(editor) {
   for (const ending of ["pointerup", "pointercancel"]) {
     canvas.addEventListener(ending, (event) => {
       pointers.delete(event.pointerId);
-      if (ending === "pointerup" && gesture && !gesture.move) {
-        const { boxes } = editor;
-        const point = viewer.toPhoto(gesture.start);
-        if (editor.adding) boxes.add(point, editor.className);
-        else boxes.chosen = boxes.at(point, gesture.reach / viewer.scale);
-      }
+      if (ending === "pointercancel") gesture?.edits?.abandon();
+      else if (gesture && !gesture.move) tap(gesture, event.timeStamp);
       gesture = null;
       editor.refresh();
     });
   }
-
-  canvas.addEventListener("dblclick", (event) => {
-    if (!editor.boxes.chosen) editor.boxes.add(viewer.toPhoto(placeOf(event)), editor.className);
-    editor.refresh();
-  });
 
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();

@@ -1,67 +1,34 @@
-// The review screen: its buttons and keys, and saving.
-import { insects, request } from "./api.js";
-import { Boxes } from "./boxes.js";
+// The review screen: what its buttons and keys do.
+import { request } from "./api.js";
+import { Boxes, UNNAMED } from "./boxes.js";
 import { listenToPointers } from "./pointer.js";
+import { classes, find, offerClass, say, showState } from "./review_state.js";
+import { Saver } from "./saving.js";
+import { toast, toastNext } from "./shell.js";
 import { Viewer } from "./viewer.js";
 
-const find = (selector) => document.querySelector(selector);
 const stage = find("#stage");
 const menu = find("#class");
 const address = `/api/photos/${stage.dataset.photo}`;
-const classes = () => [...menu.options].map((option) => option.value).filter(Boolean);
-
-function say(message) {
-  Object.assign(find("#message"), { textContent: message, hidden: !message });
-}
 
 const photo = await request("GET", address).catch((error) => {
-  say(error.message);
+  say(`${error.message} Load the page again.`, "alarm");
   throw error;
 });
-const editor = {
-  viewer: new Viewer(stage, photo.width, photo.height),
-  boxes: new Boxes(photo),
-  className: photo.detections[0]?.class ?? Object.keys(photo.counts)[0],
-  adding: false,
-  hiding: false,
-  refresh,
-};
-const { viewer } = editor;
+const viewer = new Viewer(stage, photo.width, photo.height);
+const editor = { photo, viewer, boxes: new Boxes(photo), className: UNNAMED, adding: false, hiding: false, refresh };
+editor.saver = new Saver(editor, address);
 let frame = 0;
 let visited = -1;
+let leavingFor = null;
+let free = false; // the person has chosen to leave unsaved changes behind
 
 function refresh() {
   frame ||= requestAnimationFrame(() => {
     frame = 0;
-    const { list, chosen } = editor.boxes;
-    viewer.draw(editor.hiding ? [] : list, chosen, classes());
+    viewer.draw(editor.hiding ? [] : editor.boxes.list, editor.boxes.chosen, classes());
   });
-  showState();
-}
-
-function showState() {
-  const { boxes } = editor;
-  const [fresh, old] = [true, false].map((isNew) => boxes.list.filter((box) => box.new === isNew).length);
-  const uncounted = photo.count === null && !boxes.list.length;
-  const texts = {
-    "#tally b": uncounted ? "Not counted" : insects(boxes.list.length),
-    "#tally .new": fresh + old ? `${fresh} new` : "",
-    "#tally .old": fresh + old ? `${old} old` : "",
-    "#save": photo.reviewed && !boxes.changed ? "Saved" : "Save",
-  };
-  for (const [selector, text] of Object.entries(texts)) {
-    if (find(selector).textContent !== text) find(selector).textContent = text;
-  }
-  find("#save").disabled = photo.reviewed && !boxes.changed;
-  find("#remove").disabled = !boxes.chosen;
-  find("#undo").disabled = !boxes.canUndo;
-  find("#redo").disabled = !boxes.canRedo;
-  find("#add").setAttribute("aria-pressed", editor.adding);
-  menu.value = boxes.chosen?.class ?? editor.className;
-}
-
-function offerClass(name) {
-  if (!classes().includes(name)) menu.add(new Option(name, name), menu.length - 1);
+  showState(editor);
 }
 
 function relabel(name) {
@@ -70,20 +37,36 @@ function relabel(name) {
   offerClass(editor.className);
   if (!editor.boxes.chosen) return;
   editor.boxes.begin();
-  editor.boxes.alter({ class: editor.className });
+  editor.boxes.alter({ class: editor.className, named: true });
+}
+
+function choose(box) {
+  Object.assign(editor, { hiding: false }).boxes.chosen = box;
+  viewer.lookAt(box);
 }
 
 /** Go through the boxes from the least sure to the surest. */
 function visit(step) {
-  const { boxes } = editor;
-  const order = boxes.list.toSorted((a, b) => a.score - b.score);
+  const order = editor.boxes.list.toSorted((a, b) => a.score - b.score);
   if (!order.length) return;
   // The box visited last may have left its place by being deleted or changed.
-  if (step > 0 && visited >= 0 && order[visited] !== boxes.chosen) visited -= 1;
-  visited = (visited + step + order.length) % order.length;
-  boxes.chosen = order[visited];
-  const [x, y, width, height] = boxes.chosen.bbox;
-  viewer.look([x + width / 2, y + height / 2], 70 / Math.max(width, height, 20));
+  if (step > 0 && visited >= 0 && order[visited] !== editor.boxes.chosen) visited -= 1;
+  visited = step < 0 && visited < 1 ? order.length - 1 : (visited + step) % order.length;
+  choose(order[visited]);
+}
+
+function toClash() {
+  const [first] = editor.boxes.clashes;
+  if (first) choose(first);
+  return first;
+}
+
+function keep(whose) {
+  if (!editor.boxes.chosen?.clash) return;
+  editor.boxes.keep(whose);
+  if (toClash()) return;
+  say("No clash is left. Save to store the result.", "info");
+  viewer.canvas.focus();
 }
 
 function nudge(across, down, resizing) {
@@ -97,49 +80,61 @@ function nudge(across, down, resizing) {
   boxes.alter({ bbox: boxes.chosen.bbox.map((value, index) => value + step * change[index]) });
 }
 
+/** Whether everything is stored. */
 async function save() {
-  const { boxes } = editor;
-  const detections = boxes.list.map((box) => ({ bbox: box.bbox, class: box.class }));
-  document.body.inert = true; // an edit made now would be lost
+  let outcome = null;
+  say("");
   try {
-    Object.assign(photo, await request("PUT", `${address}/detections`, { revision: boxes.revision, detections }));
-    editor.boxes = new Boxes(photo);
-    say("");
+    if (!editor.boxes.clashes.length) outcome = await editor.saver.save();
   } catch (error) {
-    say(`Not saved. ${error.message}`);
-    if (error.status === 409) {
-      editor.boxes = boxes.rebasedOn(await request("GET", address));
-      editor.boxes.list.forEach((box) => offerClass(box.class));
-      say(`Not saved. ${error.message} You now see their boxes with your changes: check, then save again, or undo to keep theirs.`);
-    }
-  } finally {
-    document.body.inert = false;
-    viewer.canvas.focus();
-    refresh();
+    say(`Not saved. ${error.message} Your changes are still here.`, "alarm");
   }
+  if (outcome === "saved") toast("Saved");
+  if (!toClash() && outcome === "merged") {
+    say("Not saved yet. The photo got more boxes while you had it open. They are shown with your changes: check, then save.");
+  }
+  refresh();
+  return outcome === "saved" && !editor.boxes.changed;
 }
 
-async function forget() {
-  if (!confirm("Remove this photo and its count from the store?")) return;
-  await request("DELETE", address).then(() => location.assign(find("#back").href), (error) => say(error.message));
+function leave(target, words) {
+  if (words) toastNext(words);
+  free = true;
+  location.assign(target);
+}
+
+async function delete_(path, target, words) {
+  await request("DELETE", path).then(() => leave(target, words), (error) => say(error.message, "alarm"));
 }
 
 const buttons = {
   save,
-  forget,
   add: () => (editor.adding = !editor.adding),
+  hide: () => (editor.hiding = !editor.hiding),
   remove: () => editor.boxes.remove(),
   undo: () => editor.boxes.undo(),
   redo: () => editor.boxes.redo(),
+  previous: () => visit(-1),
   doubtful: () => visit(1),
+  closer: () => viewer.zoom(1.4),
+  further: () => viewer.zoom(1 / 1.4),
   fit: () => viewer.fit(),
-  help: () => find("dialog").showModal(),
+  mine: () => keep("mine"),
+  theirs: () => keep("theirs"),
+  "to-clash": toClash,
+  "do-unreview": () => delete_(`${address}/detections`, location.href, "The review was taken back"),
+  "do-forget": () => delete_(address, find("#back").href, "The photo was removed"),
+  discard: () => leave(leavingFor),
+  "save-and-leave": async () => (await save()) && leave(leavingFor, "Saved"),
 };
 const keys = {
   n: buttons.doubtful,
-  p: () => visit(-1),
+  p: buttons.previous,
   a: () => editor.boxes.add(viewer.toPhoto(viewer.middle), editor.className),
-  h: () => (editor.hiding = !editor.hiding),
+  c: () => menu.focus(),
+  h: buttons.hide,
+  m: buttons.mine,
+  t: buttons.theirs,
   delete: buttons.remove,
   backspace: buttons.remove,
   escape: () => ([editor.boxes.chosen, editor.adding] = [null, false]),
@@ -147,14 +142,15 @@ const keys = {
   arrowright: (shift) => nudge(1, 0, shift),
   arrowup: (shift) => nudge(0, -1, shift),
   arrowdown: (shift) => nudge(0, 1, shift),
-  "+": () => viewer.zoom(1.4),
-  "=": () => viewer.zoom(1.4),
-  "-": () => viewer.zoom(1 / 1.4),
+  "+": buttons.closer,
+  "=": buttons.closer,
+  "-": buttons.further,
   0: buttons.fit,
-  "?": buttons.help,
+  "?": () => find("#help").showModal(),
   "ctrl+z": (shift) => (shift ? buttons.redo() : buttons.undo()),
   "ctrl+y": buttons.redo,
   "ctrl+s": save,
+  "ctrl+enter": async () => (await save()) && leave(find("#next").href, "Saved"),
 };
 for (let number = 1; number <= 9; number++) keys[number] = () => relabel(classes()[number - 1]);
 
@@ -164,19 +160,35 @@ for (const [id, action] of Object.entries(buttons)) {
     refresh();
   });
 }
+for (const link of document.querySelectorAll("#back, #next")) {
+  link.addEventListener("click", (event) => {
+    if (!editor.boxes.changed) return;
+    event.preventDefault();
+    leavingFor = link.href;
+    find("#unsaved").showModal();
+  });
+}
 menu.addEventListener("change", () => {
-  relabel(menu.value || prompt("The new class's name")?.trim());
-  viewer.canvas.focus();
+  if (menu.value) relabel(menu.value);
+  else find("#naming").showModal();
+  refresh();
+});
+find("#naming form").addEventListener("submit", ({ target }) => {
+  relabel(target.elements.name.value.trim());
+  target.reset();
   refresh();
 });
 addEventListener("keydown", (event) => {
-  const action = keys[(event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase()];
-  if (!action || event.altKey || event.target === menu || find("dialog").open || document.body.inert) return;
+  const name = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
+  const inMenu = event.target === menu && /^(arrow.*|[a-z])$/.test(name);
+  if (!keys[name] || event.altKey || inMenu || find("dialog[open]")) return;
   event.preventDefault();
-  action(event.shiftKey);
+  if (event.target === menu) viewer.canvas.focus();
+  keys[name](event.shiftKey);
   refresh();
 });
-addEventListener("beforeunload", (event) => editor.boxes.changed && event.preventDefault());
+addEventListener("beforeunload", (event) => editor.boxes.changed && !free && event.preventDefault());
+addEventListener("pageshow", ({ persisted }) => persisted && free && location.reload());
 new ResizeObserver(refresh).observe(stage);
 viewer.picture.decode().catch(() => say("The photo's file has been moved or changed, so it cannot be shown."));
 listenToPointers(editor);
