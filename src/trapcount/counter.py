@@ -52,8 +52,9 @@ class Counter:
             raise TrapcountError(f"The lowest score must be between 0 and 1, not {min_score}.")
         model = model if isinstance(model, Model) else Model.load(model, device)
         settings = model.settings
-        tiling = Tiling.named(tiling) if isinstance(tiling, str) else tiling or settings.tiling
-        merging = Merging(rule=merge or settings.merging.rule, overlap=settings.merging.overlap)
+        own = settings.tiling
+        tiling = own.as_kind(tiling) if isinstance(tiling, str) else tiling or own
+        merging = Merging(**{**dict(settings.merging), "rule": merge or settings.merging.rule})
         settings = settings.model_copy(update={"tiling": tiling, "merging": merging})
         self.model = replace(model, settings=settings, finder=model.finder if finder else None)
         self.classes = settings.classes

@@ -39,11 +39,21 @@ class Tiling(Settings):
             return cls()
         return cls(kind=kind, size=320, overlap=160, padding=padding)
 
+    def as_kind(self, kind: TilingKind) -> Self:
+        """A model that was trained on tiles keeps their size under another tiling."""
+        if kind != self.kind and "windows" in (kind, self.kind):
+            return self.named(kind)
+        return self.model_validate({**dict(self), "kind": kind})
+
 
 class Merging(Settings):
     rule: MergeRule = "nms"
     overlap: Share = 0.4
     """Boxes that overlap more than this are one insect. Soft-NMS does not use it."""
+    by_class: bool = False
+    """Within a tile, a box suppresses only those of its own class, as in YOLO."""
+    join_seams: bool = True
+    """Grow a box that a tile's edge has cut over the rest of its insect."""
 
     def as_nms(self) -> Self:
         """For boxes that were merged before: Soft-NMS would lower their scores again."""
