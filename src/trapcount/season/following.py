@@ -15,26 +15,22 @@ from functools import cache, partial
 from itertools import groupby
 from typing import cast
 
-import numpy as np
-
-from trapcount.core.boxes import areas, as_boxes
-from trapcount.season.views import Viewer, in_checks, outline_of
-from trapcount.store import derived, traps
+from trapcount.core.boxes import as_boxes
+from trapcount.season.cards import census_on, save_insects, stored_card, views_in
+from trapcount.season.views import Viewer, in_checks
+from trapcount.store import derived, lengths, looks, traps
 from trapcount.store.database import Store
 from trapcount.store.derived import Checkpoint, StoredInsect, StoredView
 from trapcount.store.entries import CARD_EVENTS, events_of
+from trapcount.store.lesson import mode_of
 from trapcount.store.photos import StoredPhoto, photos_of
 from trapcount.store.traps import Trap
 from trapcount.track.follower import Event, Follower, Placed
 from trapcount.track.insects import Census
-from trapcount.track.pattern import area
-from trapcount.track.sightings import SIGHTING, View, overlapping
+from trapcount.track.sightings import View, overlapping
 
 LATEST_KEPT, KEPT_EVERY = 3, 25
 """Checkpoints lie before the latest checks, where most changes fall, and at intervals."""
-FULL_SHARE, FULL_COUNT = 0.35, 50
-"""A card with this much of it under boxes catches fewer insects, and hides those that it does.
-A few large moths in a close-up cover as much."""
 
 
 @dataclass
@@ -65,8 +61,8 @@ def census_of(store: Store, photo: StoredPhoto) -> tuple[Census, int]:
             return Census([Placed(photo.id, 0, 0, None, "main", None, None, rows)]), 0
         known = followed(store, traps.trap_with(store, photo.trap))
         card = known.views[photo.id].card
-        census = known.cards.get(card) or Census(
-            _stored_card(store, photo.trap, card, known.views, photos_of(store, photo.trap))
+        census = known.cards.get(card) or census_on(
+            store, stored_card(store, photo.trap, card, known.views, photos_of(store, photo.trap))
         )
     return census, [one.id for one in census.photos].index(photo.id)
 
@@ -74,7 +70,8 @@ def census_of(store: Store, photo: StoredPhoto) -> tuple[Census, int]:
 def settle(store: Store, everything: bool = False) -> None:
     """Store what follows from this connection's changes; or from ``everything`` left undone.
 
-    The store is not locked while photos are matched, so that new ones can come in.
+    The store is not locked while photos are matched, so that new ones can come in. In a store that
+    is being taught, new insects are then named.
     """
     touched, store.touched = store.touched, set()
     for trap in traps.stale_traps(store) if touched or everything else ():
@@ -85,8 +82,22 @@ def settle(store: Store, everything: bool = False) -> None:
                 continue
             result = _follow(store, traps.trap_with(store, trap.id))
         with store.writing():
-            if traps.marks(store, trap.id)[0] == mark:  # else whoever changed it settles it
-                _save(store, trap.id, result)
+            if traps.marks(store, trap.id)[0] != mark:  # whoever changed it settles it
+                continue
+            _save(store, trap.id, result)
+        if result.cards and mode_of(store):
+            from trapcount.season.learning import name_new  # late: it loads the networks' engine
+
+            name_new(store, trap.id, result.cards)
+
+
+def keep_up(store: Store) -> None:
+    """In a store that is being taught: learn what is new, and name every insect by it."""
+    if mode_of(store):
+        from trapcount.season.teaching import steps
+
+        for _ in steps(store):
+            pass
 
 
 def _follow(store: Store, trap: Trap) -> Followed:
@@ -104,7 +115,7 @@ def _follow(store: Store, trap: Trap) -> Followed:
     earlier = [photo for check in checks[:start] for photo in check]
     result = Followed({photo.id: old[photo.id] for photo in earlier}, follower.card)
     result.kept = [k for k in range(len(checks)) if _is_kept(k, len(checks))]
-    placed = _stored_card(store, trap.id, follower.card, old, earlier)
+    placed = stored_card(store, trap.id, follower.card, old, earlier)
     viewer = Viewer(store)
 
     @cache
@@ -120,15 +131,8 @@ def _follow(store: Store, trap: Trap) -> Followed:
         result.matched |= set(order)
     times = {photo.id: check[0].time for check in checks for photo in check}
     for card, on_card in groupby(placed, lambda one: one.card):
-        census = result.cards[card] = Census(list(on_card))
-        for index, (one, totals) in enumerate(zip(census.photos, census.totals(), strict=True)):
-            rows = [[taxon, *numbers] for taxon, numbers in totals.items()]
-            if one.id in result.matched or rows != old[one.id].totals:
-                full = _is_full(census, index, photos[one.id])
-                head = one.id, trap.id, times[one.id], card, one.side, one.label, one.role
-                result.views[one.id] = StoredView(
-                    *head, one.since, one.question, one.inferred, full, rows
-                )
+        census = result.cards[card] = census_on(store, list(on_card))
+        result.views |= {view.photo: view for view in views_in(census, trap.id, times, photos)}
     return result
 
 
@@ -159,31 +163,6 @@ def _digests(
         yield running.hexdigest()
 
 
-def _stored_card(
-    store: Store, trap: int, card: int, views: dict[str, StoredView], photos: Sequence[StoredPhoto]
-) -> list[Placed]:
-    packed = derived.sightings_on(store, trap, card)
-    own = (views[photo.id] for photo in photos if photo.id in packed)
-    return [
-        Placed(
-            *(v.photo, card, v.side, v.label, v.role, v.since, v.question),
-            np.frombuffer(packed[v.photo], SIGHTING),
-            v.inferred,
-        )
-        for v in own
-    ]
-
-
-def _is_full(census: Census, index: int, photo: StoredPhoto) -> bool:
-    """Whether the count of the photo with this index is a lower bound."""
-    if census.photos[index].role != "main":
-        return False
-    part = census.part(index)
-    shown = census.rows["box"][part][census.shown[part]]
-    crowded = len(shown) >= FULL_COUNT and areas(shown).sum() > FULL_SHARE * area(outline_of(photo))
-    return bool(crowded or photo.lower_bound)
-
-
 def _save(store: Store, trap: int, result: Followed) -> None:
     old = derived.views_of(store, trap)
     derived.put_views(
@@ -197,22 +176,12 @@ def _save(store: Store, trap: int, result: Followed) -> None:
         },
         [view for id_, view in old.items() if id_ not in result.views],
     )
-    _save_insects(store, trap, result)
+    before = derived.insects_from(store, trap, result.first_card)
+    save_insects(store, result.cards, result.views, before, _heirs(before, result))
+    lengths.measure_photos(store, result.matched)
+    looks.mark_cards(store, trap, result.cards, "")
     derived.put_checkpoints(store, trap, result.checkpoints, result.kept)
     derived.mark_followed(store, trap)
-
-
-def _save_insects(store: Store, trap: int, result: Followed) -> None:
-    old = derived.insects_from(store, trap, result.first_card)
-    heirs, insects = _heirs(old, result), []
-    for card, census in result.cards.items():
-        for one in census.insects():
-            before, time = heirs.pop(one.track, None), result.views[one.photo].check_time
-            head = before.id if before else None, trap, card, one.track, one.state, one.taxon
-            insects.append(StoredInsect(*head, one.named, one.new, time, one.photo, *one.box))
-    ids, unchanged = {insect.id for insect in insects}, set(old)
-    changed = [insect for insect in insects if insect not in unchanged]
-    derived.put_insects(store, changed, [insect.id for insect in old if insect.id not in ids])
 
 
 def _heirs(old: Sequence[StoredInsect], result: Followed) -> dict[int, StoredInsect]:

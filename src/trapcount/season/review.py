@@ -10,6 +10,7 @@ import numpy as np
 
 from trapcount.core.boxes import Detections, Flags, Ints
 from trapcount.core.errors import Conflict, StoreError
+from trapcount.season.cards import amend
 from trapcount.season.following import census_of, settle
 from trapcount.store import boxes, derived, names, photos
 from trapcount.store.boxes import NewRuling
@@ -123,4 +124,11 @@ def rule_on_insects(store: Store, ids: Iterable[int], taxon: str | None) -> int:
         verdict = Verdict.NOT_INSECT if taxon is None else Verdict.INSECT
         insects = [derived.insect_with(store, id_) for id_ in dict.fromkeys(ids)]
         rulings = [NewRuling(one.photo, one.box, verdict, name) for one in insects]
-        return boxes.add_rulings(store, rulings, naming=True)
+        round_ = boxes.add_rulings(store, rulings, naming=True)
+        amend(store, {one.photo for one in insects})
+        return round_
+
+
+def undo_naming(store: Store, round_: int) -> None:
+    with store.writing():
+        amend(store, boxes.take_round(store, round_))

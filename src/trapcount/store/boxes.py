@@ -103,7 +103,7 @@ def put_detections(
     packed = np.column_stack([found.boxes, found.scores, found.classes]).astype("<f4").tobytes()
     row = {"photo": photo.id, "model": model.id, "classes": json.dumps(classes), "boxes": packed}
     store.put("detections", row)
-    _revise(store, photo)
+    revise(store, photo)
 
 
 def rulings_on(store: Store, photo: str) -> list[list[StoredRuling]]:
@@ -120,7 +120,10 @@ def rulings_on(store: Store, photo: str) -> list[list[StoredRuling]]:
 
 
 def add_rulings(store: Store, rulings: Sequence[NewRuling], naming: bool = False) -> int:
-    """Store them as one round, and return its number. It is a review's, unless ``naming``."""
+    """Store them as one round, and return its number. It is a review's, unless ``naming``.
+
+    After a naming, the caller either amends what is derived from its photos, or has them revised.
+    """
     with store.writing():
         used = store.run("SELECT seq FROM sqlite_sequence WHERE name = 'rulings'")
         round_, time = used[0][0] + 1 if used else 1, seconds_of(now())
@@ -131,25 +134,30 @@ def add_rulings(store: Store, rulings: Sequence[NewRuling], naming: bool = False
                 for photo, box, verdict, taxon, moved in rulings
             ),
         )
-        for photo in {ruling.photo for ruling in rulings}:
-            _revise(store, photo_with(store, photo))
+        for photo in () if naming else {ruling.photo for ruling in rulings}:
+            revise(store, photo_with(store, photo))
     return round_
 
 
 def remove_round(store: Store, round_: int) -> None:
     with store.writing():
-        rows = store.run("DELETE FROM rulings WHERE round = ? RETURNING photo", round_)
-        if not rows:
-            raise Missing(f"No rulings of round {round_}.")
-        for (photo,) in set(rows):
-            _revise(store, photo_with(store, photo))
+        for photo in take_round(store, round_):
+            revise(store, photo_with(store, photo))
+
+
+def take_round(store: Store, round_: int) -> set[str]:
+    """Delete its rulings, and leave their photos to the caller."""
+    if not (rows := store.run("DELETE FROM rulings WHERE round = ? RETURNING photo", round_)):
+        raise Missing(f"No rulings of round {round_}.")
+    return {photo for (photo,) in rows}
 
 
 def remove_reviews(store: Store, photo: StoredPhoto) -> None:
     store.run("DELETE FROM rulings WHERE photo = ? AND NOT naming", photo.id)
-    _revise(store, photo)
+    revise(store, photo)
 
 
-def _revise(store: Store, photo: StoredPhoto) -> None:
+def revise(store: Store, photo: StoredPhoto) -> None:
+    """Have the photo matched again."""
     store.run("UPDATE photos SET revision = revision + 1 WHERE id = ?", photo.id)
     touch(store, photo.trap)

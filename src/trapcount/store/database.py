@@ -164,8 +164,12 @@ class Store:
                 from trapcount.store.migration import from_format_1
 
                 from_format_1(self)
+            elif version == 2:
+                from trapcount.store.migration import from_format_2
+
+                from_format_2(self)
             else:
-                self.create_tables(after=version)
+                self.create_tables()
             self.run(f"PRAGMA user_version = {FORMAT_VERSION}")
             if not (self.folder / RULES_FILE).exists():
                 with replacing(self.folder / RULES_FILE) as draft:

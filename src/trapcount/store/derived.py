@@ -35,7 +35,7 @@ class StoredInsect(NamedTuple):
     trap: int
     card: int
     track: int
-    state: Literal["tentative", "confirmed", "refused"]
+    state: Literal["tentative", "confirmed", "refused", "dismissed"]
     taxon: int
     named: bool
     """Whether a person gave the taxon."""
@@ -65,7 +65,7 @@ class Checkpoint(NamedTuple):
 
 
 def views_of(store: Store, trap: int) -> dict[str, StoredView]:
-    rows = store.run("SELECT * FROM views WHERE trap = ?", trap)
+    rows = store.run(f"SELECT {', '.join(StoredView._fields)} FROM views WHERE trap = ?", trap)
     totals = json.loads(f"[{','.join(row[-1] for row in rows)}]")
     return {r[0]: StoredView._make((*r[:-1], own)) for r, own in zip(rows, totals, strict=True)}
 
@@ -114,6 +114,10 @@ def insects_from(store: Store, trap: int, card: int) -> list[StoredInsect]:
     return _insects(store, "trap = ? AND card >= ?", trap, card)
 
 
+def insects_on(store: Store, trap: int, card: int) -> list[StoredInsect]:
+    return _insects(store, "(trap, card) = (?, ?)", trap, card)
+
+
 def insect_ids(store: Store, trap: int, card: int) -> dict[int, int]:
     """By track."""
     return dict(store.run("SELECT track, id FROM insects WHERE (trap, card) = (?, ?)", trap, card))
@@ -144,7 +148,7 @@ def find_insects(
         "taxon = ?": taxon,
         "time >= ?": start,
         "time < ?": end,
-        "(state = 'refused') = ?": refused,
+        "(state IN ('refused', 'dismissed')) = ?": refused,
         "id > ?": after,
     }
     given = {test: value for test, value in filters.items() if value is not None}
@@ -157,4 +161,5 @@ def put_insects(store: Store, insects: Sequence[StoredInsect], gone: Iterable[in
 
 
 def _insects(store: Store, where: str, *values: object) -> list[StoredInsect]:
-    return list(map(StoredInsect._make, store.run(f"SELECT * FROM insects WHERE {where}", *values)))
+    query = f"SELECT {', '.join(StoredInsect._fields)} FROM insects WHERE {where}"
+    return list(map(StoredInsect._make, store.run(query, *values)))

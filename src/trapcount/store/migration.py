@@ -1,4 +1,4 @@
-"""Bringing a store from format 1 to today's, within the caller's transaction."""
+"""Bringing a store from an earlier format to today's, within the caller's transaction."""
 
 import json
 import os
@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from trapcount.core.boxes import Detections
-from trapcount.store import boxes, names, photos
+from trapcount.store import boxes, lengths, names, photos
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 from trapcount.store.traps import Trap, TrapFacts, all_traps, touch
@@ -49,6 +49,11 @@ def from_format_1(store: Store) -> None:
     for trap in traps.values():
         touch(store, trap.id)
     store.set_setting(UPGRADED, b"1")
+
+
+def from_format_2(store: Store) -> None:
+    store.create_tables(after=2)
+    lengths.measure_traps(store, *(trap.id for trap in all_traps(store) if trap.card_width))
 
 
 def _entries(store: Store, traps: dict[str, Trap]) -> None:

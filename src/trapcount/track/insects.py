@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from trapcount.core.boxes import Flags, Ints
 from trapcount.track.follower import Placed
 from trapcount.track.sightings import Source, Verdict
 
-State = Literal["tentative", "confirmed", "refused"]
+State = Literal["tentative", "confirmed", "refused", "dismissed"]
+DISMISSED = -1
+"""In place of a suggested taxon: it is like what a person said are no insects."""
 CLEAR_MARGIN = 0.15
 """A box that leads the threshold by this much needs no second photo."""
 BORNE_OUT = 3
@@ -23,7 +25,8 @@ PASSING = 2
 class Insect(NamedTuple):
     track: int
     state: State
-    """Tentative ones count, but may still be taken back. Refused ones are a person's word."""
+    """Tentative ones count, but may still be taken back. Refused ones are a person's word, and
+    dismissed ones look like those."""
     taxon: int
     named: bool
     """Whether a person gave the taxon."""
@@ -34,10 +37,20 @@ class Insect(NamedTuple):
     """False if it may have been there before that photo's exposure began."""
 
 
+class Taught(NamedTuple):
+    """What a store's own examples make of a card's insects."""
+
+    suggestions: Mapping[tuple[str, tuple[float, ...]], int]
+    """By the photo and box in which an insect first counts: a taxon, `DISMISSED`, or 0."""
+    counted: Collection[int]
+    """The suggestions that are followed."""
+    unnamed: int
+
+
 class Census:
     """``photos`` are those of one card, in order. Arrays run over all their sightings."""
 
-    def __init__(self, photos: Sequence[Placed]) -> None:
+    def __init__(self, photos: Sequence[Placed], taught: Taught | None = None) -> None:
         self.photos = photos
         lengths = [len(photo.sightings) for photo in photos]
         self._ends = np.cumsum([0, *lengths])
@@ -57,27 +70,39 @@ class Census:
         ruled = (verdict != Verdict.NONE) & ~self._refused
         self._counts = (self._first >= 0) & ~self._refused & (likely | ruled)
         self._firm = firm | ruled
-        self._new = self._counts & ~self._there_before(main)
         model_class = rows["taxon"][self._first_of(own)]
         self._taxon = np.where(self._first >= 0, rows["taxon"][self._first], model_class)
         self._taxon = np.where(self._name > 0, self._name, self._taxon)
+        suggested, self._unseen = self._suggested(taught)
+        self._taught = [taxon for taxon in taught.counted if taxon > 0] if taught else []
+        self._taxon = np.where(suggested > 0, suggested, self._taxon)
+        self._dismissed = (suggested == DISMISSED) & ~ruled
+        self._counts &= ~self._dismissed
+        self._new = self._counts & ~self._there_before(main)
 
-        self.shown: Flags = (visible | (rows["source"] == Source.CARRIED)) & ~self._refused[
-            self._insect
-        ]
+        hidden = (self._refused | self._dismissed)[self._insect]
+        self.shown: Flags = (visible | (rows["source"] == Source.CARRIED)) & ~hidden
         self.counted: Flags = self._counts[self._insect]
         self.new: Flags = np.zeros(len(rows), bool)
         self.new[self._first[self._new]] = True
         self.named: Flags = self._name[self._insect] > 0
-        self.taxa: Ints = np.where(self.named | ~own, self._taxon[self._insect], rows["taxon"])
+        settled = self.named | (suggested > 0)[self._insect] | ~own
+        self.taxa: Ints = np.where(settled, self._taxon[self._insect], rows["taxon"])
 
     def part(self, photo: int) -> slice:
         """Where the sightings of the photo with this index lie in the arrays."""
         return slice(*self._ends[photo : photo + 2])
 
     def totals(self) -> list[dict[int, tuple[int, int]]]:
-        """For each photo and taxon: the insects in it, and how many of them are new."""
-        totals: list[dict[int, tuple[int, int]]] = [{} for _ in self.photos]
+        """For each photo and taxon: the insects in it, and how many of them are new.
+
+        A taught name that a photo lacks has a count of 0, if all its insects could be looked at.
+        """
+        unseen = set(self._photo[self.shown & self._unseen[self._insect]].tolist())
+        totals = [
+            dict.fromkeys(() if photo in unseen else self._taught, (0, 0))
+            for photo in range(len(self.photos))
+        ]
         for taxon in np.unique(self.taxa[self.shown]).tolist():
             shown, new = (
                 np.bincount(self._photo[flags & (self.taxa == taxon)], minlength=len(totals))
@@ -89,8 +114,9 @@ class Census:
 
     def insects(self) -> Iterator[Insect]:
         first = np.where(self._first >= 0, self._first, self._first_of(self.rows["ruled"] > 0))
-        for index in np.flatnonzero(self._counts | self._refused).tolist():
+        for index in np.flatnonzero(self._counts | self._refused | self._dismissed).tolist():
             state: State = "confirmed" if self._firm[index] else "tentative"
+            state = "dismissed" if self._dismissed[index] else state
             yield Insect(
                 int(self._tracks[index]),
                 "refused" if self._refused[index] else state,
@@ -100,6 +126,23 @@ class Census:
                 tuple(self.rows["box"][first[index]].tolist()),
                 bool(self._new[index]),
             )
+
+    def _suggested(self, taught: Taught | None) -> tuple[Ints, Flags]:
+        """The suggestion that each insect follows, or 0; and whether it still waits for one.
+
+        A class of the model gives way only if it was taught too: else it could not have won.
+        """
+        suggested, unseen = np.zeros(len(self._tracks), int), np.zeros(len(self._tracks), bool)
+        if taught:
+            open_ = np.flatnonzero(self._counts & (self._name == 0))
+            firsts = self._first[open_]
+            ids = (self.photos[photo].id for photo in self._photo[firsts].tolist())
+            places = zip(ids, map(tuple, self.rows["box"][firsts].tolist()), strict=True)
+            found = [taught.suggestions.get(place) for place in places]
+            unseen[open_] = [one is None for one in found]
+            suggested[open_] = [one if one in taught.counted else 0 for one in found]
+            suggested[~np.isin(self._taxon, [taught.unnamed, *taught.counted])] = 0
+        return suggested, unseen
 
     def _sum(self, values: Flags | np.ndarray) -> np.ndarray:
         return np.bincount(self._insect, values, len(self._tracks))
