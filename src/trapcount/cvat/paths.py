@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from trapcount.core.errors import TrapcountError
 from trapcount.core.folders import is_photo_name
+from trapcount.core.names import FreeNames
 
 LONGEST_NAME = 200
 """In bytes; most file systems allow 255."""
@@ -30,15 +31,10 @@ class Names:
     """Turns paths into single file names of photos, under stems that no two share."""
 
     def __init__(self) -> None:
-        self._taken: set[str] = set()
+        self._stems = FreeNames()
 
     def take(self, path: str) -> str:
         flat = re.sub(r"[^\w .,()+-]+", "_", unicodedata.normalize("NFC", path))
         flat = flat.encode()[-LONGEST_NAME:].decode(errors="ignore").lstrip(". ") or "photo"
         name = PurePosixPath(flat if is_photo_name(flat) else f"{flat}.jpg")
-        stem, number = name.stem, 1
-        while stem.casefold() in self._taken:
-            number += 1
-            stem = f"{name.stem}-{number}"
-        self._taken.add(stem.casefold())
-        return stem + name.suffix
+        return self._stems.take(name.stem) + name.suffix

@@ -18,7 +18,7 @@ from trapcount.core.boxes import (
     ious,
     sides,
 )
-from trapcount.core.neighbours import touching_pairs
+from trapcount.core.pairing import one_to_one, touching_across
 
 IOU_LEVELS = np.linspace(0.5, 0.95, 10)
 
@@ -52,7 +52,7 @@ class Match:
 def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool = True) -> Match:
     """From the best score down, each detection takes the free label that it overlaps most."""
     found = found.best_first()
-    detection, label = _pairs(found.boxes, labels.boxes)
+    detection, label = touching_across(found.boxes, labels.boxes)
     if by_class:
         same = found.classes[detection] == labels.classes[label]
         detection, label = detection[same], label[same]
@@ -61,9 +61,9 @@ def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool
     partners = np.full((len(IOU_LEVELS), len(found)), -1)
     for level, least in enumerate(IOU_LEVELS):
         close = order[overlaps[order] >= least]
-        taken = _first_come(detection[close], label[close])
-        partners[level, list(taken.values())] = list(taken)
-    detection, region = _pairs(found.boxes, ignored)
+        hits, their_labels = one_to_one(detection[close], label[close])
+        partners[level, hits] = their_labels
+    detection, region = touching_across(found.boxes, ignored)
     inside = np.zeros(len(found))
     shares = intersections(found.boxes[detection], ignored[region]) / areas(found.boxes[detection])
     np.maximum.at(inside, detection, shares)
@@ -75,29 +75,10 @@ def spotted(labels: Floats, found: Floats) -> int:
 
     Sets differ in how roomy their boxes are, which matters to IoU but not to a count.
     """
-    detection, label = _pairs(found, labels)
+    detection, label = touching_across(found, labels)
     apart = np.abs(centres(found[detection]) - centres(labels[label]))
     reach = np.minimum(sides(found[detection]), sides(labels[label])) / 2
     mutual = np.asarray((apart <= reach).all(1))
     order = np.lexsort((label, apart.sum(1), detection))
     order = order[mutual[order]]
-    return len(_first_come(detection[order], label[order]))
-
-
-def _first_come(detections: Ints, labels: Ints) -> dict[int, int]:
-    """From label to detection. The pairs are sorted by detection, and then by its preference."""
-    taken: dict[int, int] = {}
-    last = -1
-    for one, other in zip(detections.tolist(), labels.tolist(), strict=True):
-        if one != last and other not in taken:
-            taken[other] = last = one
-    return taken
-
-
-def _pairs(first: Floats, second: Floats) -> tuple[Ints, Ints]:
-    """Indices into ``first`` and into ``second`` of the boxes that touch."""
-    if not len(first) or not len(second):
-        return np.zeros(0, int), np.zeros(0, int)
-    low, high = np.sort(touching_pairs(np.concatenate([first, second])), axis=0)
-    across = (low < len(first)) & (high >= len(first))
-    return low[across], high[across] - len(first)
+    return len(one_to_one(detection[order], label[order])[0])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trapcount.core.errors import LabelError
 from trapcount.core.files import seen_from
+from trapcount.core.names import FreeNames
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 
 
@@ -21,13 +22,9 @@ def copied(dataset: Dataset, out: Path, folder: str) -> Iterator[tuple[LabelledP
     """
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise LabelError(f"{out} already holds files; choose a new or empty folder.")
-    taken: dict[str, int] = {}
+    names = FreeNames()
     for photo in dataset.photos:
-        stem = photo.path.stem
-        while stem.casefold() in taken:
-            taken[stem.casefold()] += 1
-            stem = f"{stem}-{taken[stem.casefold()]}"
-        taken[stem.casefold()] = 1
+        stem = names.take(photo.path.stem)
         copy = out / folder.format(split=photo.split or "") / (stem + photo.path.suffix)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(photo.path, copy)

@@ -10,6 +10,7 @@ import numpy as np
 
 from trapcount.core.boxes import Flags, Floats, Ints
 from trapcount.core.neighbours import touching_pairs
+from trapcount.core.pairing import one_to_one
 
 PLACE_SLACK = 0.003
 """How far an insect may seem to move beyond half its size, as a share of the card's extent."""
@@ -36,7 +37,7 @@ class Pattern(NamedTuple):
     points: Floats
     sizes: Floats
     sure: Flags
-    """False for boxes under the counting threshold."""
+    """False for boxes under the minimum score."""
     outline: Floats
     """The corners of the card, or of the frame."""
 
@@ -82,13 +83,7 @@ def pair_up(old: Pattern, new: Pattern, slack: float = 0.0) -> tuple[Ints, Ints]
     fitting = (first < len(old.points)) & (second >= len(old.points)) & (apart < 1) & (unlike < 1)
     cost = apart + SIZE_COST * unlike + doubtful[first] + doubtful[second]
     order = np.flatnonzero(fitting)[np.argsort(cost[fitting], kind="stable")]
-    partner: dict[int, int] = {}
-    taken = set()
-    for one, other in zip(first[order].tolist(), second[order].tolist(), strict=True):
-        if one not in partner and other not in taken:
-            partner[one] = other
-            taken.add(other)
-    return np.array(list(partner), int), np.array(list(partner.values()), int) - len(old.points)
+    return one_to_one(first[order], second[order] - len(old.points))
 
 
 def unbent(old: Pattern, new: Pattern) -> Pattern:

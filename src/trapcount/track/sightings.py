@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from trapcount.core.boxes import Floats, Ints, as_boxes, centres, ious, sizes
 from trapcount.core.choices import Answer, Side
-from trapcount.core.neighbours import touching_pairs
+from trapcount.core.pairing import one_to_one, touching_across
 from trapcount.track.pattern import Pattern
 
 SIGHTING = np.dtype(
     [
         ("box", "<f4", 4),
         ("score", "<f4"),
-        ("margin", "<f4"),  # the score's lead on the threshold
+        ("margin", "<f4"),  # the score's lead on the minimum score
         ("taxon", "<i4"),  # the model's class
         ("track", "<i8"),  # the same in all sightings of one insect
         ("source", "u1"),
@@ -66,7 +66,7 @@ class Ruling(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A counted photo, with its boxes down to well below the threshold."""
+    """A counted photo, with its boxes down to well below the minimum score."""
 
     id: str
     time: int
@@ -93,18 +93,11 @@ class View:
 
 def overlapping(first: Floats, second: Floats, least: float = SAME_BOX) -> tuple[Ints, Ints]:
     """One-to-one pairs of boxes that are of one insect, those that overlap most first."""
-    boxes = np.concatenate([as_boxes(first), as_boxes(second)])
-    one, other = np.sort(touching_pairs(boxes), axis=0)
-    overlap = np.where(
-        (one < len(first)) & (other >= len(first)), ious(boxes[one], boxes[other]), 0
-    )
-    partner: dict[int, int] = {}
-    taken = set()
-    for pair in np.argsort(-overlap, kind="stable")[: (overlap > least).sum()]:
-        if one[pair] not in partner and other[pair] not in taken:
-            partner[one[pair]] = other[pair]
-            taken.add(other[pair])
-    return np.array(list(partner), int), np.array(list(partner.values()), int) - len(first)
+    first, second = as_boxes(first), as_boxes(second)
+    one, other = touching_across(first, second)
+    overlap = ious(first[one], second[other])
+    order = np.argsort(-overlap, kind="stable")[: (overlap > least).sum()]
+    return one_to_one(one[order], other[order])
 
 
 def detected(boxes: Floats, scores: Floats, taxa: Ints, threshold: float) -> Sightings:
