@@ -51,6 +51,16 @@ def evaluate(
     ] = False,
     tiling: options.TilingOption = None,
     merge: options.MergeOption = None,
+    join_seams: Annotated[
+        bool | None,
+        typer.Option(
+            "--join-seams/--no-join-seams",
+            help="Join the parts of an insect that a tile's edge has cut. [default: the model's]",
+        ),
+    ] = None,
+    card_class: Annotated[
+        str | None, typer.Option(help="The class whose boxes are cards; scores the trap finder.")
+    ] = None,
     skip_bad: options.SkipBadOption = False,
 ) -> None:
     """Score a model against labelled photos.
@@ -73,25 +83,28 @@ def evaluate(
         noise=noise,
         tiling=tiling,
         merge=merge,
+        join_seams=join_seams,
+        card_class=card_class,
         skip_bad=skip_bad,
     )
     if as_json:
         print(json.dumps(evaluation.figures()))
     else:
-        _print(evaluation.figures())
+        _print(evaluation.figures(), str(evaluation.count_error))
     if report:
         typer.echo(f"Report: {write_report(evaluation, report)}", err=as_json)
 
 
-def _print(figures: dict[str, Any]) -> None:
+def _print(figures: dict[str, Any], count_error: str) -> None:
     from trapcount.cli.terminal import print_table, printable
 
     groups = ["classes"] * (len(figures["classes"]) > 1) + ["sizes", "subsets", "noise"]
     rows = [("all", figures), *(row for group in groups for row in figures[group].items())]
+    rows += [("cards", figures["cards"])] if figures["cards"] else []
     print_table(("", *COLUMNS), [(name, *(row[key] for key in COLUMNS)) for name, row in rows])
     print(
-        f"\nSplit: {figures['split']}. Threshold: {figures['min_score']}; "
-        f"best F1 at {figures['best_min_score']}."
+        f"\nSplit: {figures['split']}. Minimum score: {figures['min_score']}; "
+        f"best F1 at {figures['best_min_score']}.\nCount error to expect: {count_error}."
     )
     if figures["model"]:
         print(", ".join(f"{name} {value:.10g}" for name, value in figures["model"].items()))

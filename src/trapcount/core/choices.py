@@ -13,6 +13,7 @@ LabelFormat = Literal["coco", "cvat", "voc", "yolo"]
 Split = Literal["train", "valid", "test"]
 DEFAULT_ARCH = "trapnet"
 DEFAULT_STORE, DATABASE_FILE = "trapcount-store", "trapcount.db"
+SEEN_FILE = "seen.json"
 Side = Literal["front", "back"]
 TimeSource = Literal["exif", "name"]
 TrapKind = Literal["sticky", "emptied"]

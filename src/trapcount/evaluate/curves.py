@@ -1,4 +1,4 @@
-"""Precision and recall as the threshold falls, and the figures read from them."""
+"""Precision and recall as the minimum score falls, and the figures read from them."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from trapcount.core.boxes import Floats
 from trapcount.evaluate.matching import Match
 
 RECALL_POINTS = np.linspace(0, 1, 101)
+MIN_SCORES = np.arange(1, 100) / 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +47,10 @@ class Curve:
         envelope = np.append(np.maximum.accumulate(self.precision[::-1])[::-1], 0)
         return float(envelope[np.searchsorted(self.recall, RECALL_POINTS)].mean())
 
-    def best_threshold(self) -> float | None:
+    def best_min_score(self) -> float | None:
         """The score, in hundredths, with the best F1; the middle one if several tie."""
         if not self.recall.any():
             return None
-        thresholds = np.arange(1, 100) / 100
-        f1 = np.append(0, self.f1)[np.searchsorted(-self.scores, -thresholds, "right")]
-        best = thresholds[f1 == f1.max()]
+        f1 = np.append(0, self.f1)[np.searchsorted(-self.scores, -MIN_SCORES, "right")]
+        best = MIN_SCORES[f1 == f1.max()]
         return float(best[len(best) // 2])

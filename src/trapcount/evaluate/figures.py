@@ -32,12 +32,12 @@ class Scores:
         classes: tuple[str, ...],
         min_score: float | None = None,
     ) -> Scores:
-        """Without ``min_score``, the threshold is the one with the best F1."""
+        """Without ``min_score``, it is the one with the best F1."""
         matches = [
             match(p.labels, boxes, p.ignored) for p, boxes in zip(photos, found, strict=True)
         ]
         if min_score is None:
-            min_score = Curve.of(matches).best_threshold() or 0.5
+            min_score = Curve.of(matches).best_min_score() or 0.5
         return cls(matches, classes, min_score)
 
     @cached_property

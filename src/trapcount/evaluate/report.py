@@ -14,7 +14,6 @@ from trapcount.evaluate.run import Evaluation
 from trapcount.pages import embedded, write_page
 
 WORST_PHOTOS = 6
-FEW_PHOTOS = 20
 PICTURE_SIDE = 1400
 FOUND, MISSED, FALSE = (0, 150, 40), (0, 70, 255), (255, 0, 60)
 
@@ -26,7 +25,7 @@ def curve_charts(scores: Scores) -> dict[str, str]:
     lines = {name: (curve.scores, values) for name, values in by_score.items()}
     return {
         "precision-recall": unit_chart({"Precision": (curve.recall, curve.precision)}, "Recall"),
-        "by-threshold": unit_chart(lines, "Threshold", scores.min_score),
+        "by-score": unit_chart(lines, "Minimum score", scores.min_score),
     }
 
 
@@ -44,7 +43,7 @@ def write_report(evaluation: Evaluation, folder: Path) -> Path:
         "evaluate/report.html",
         folder / "report.html",
         figures=evaluation.figures(),
-        few_photos=len(rows) < FEW_PHOTOS,
+        count_error=evaluation.count_error,
         charts=curve_charts(evaluation.scores).values(),
         photos=rows,
         worst=[rows[index] | {"picture": _picture(evaluation, index)} for index in worst],

@@ -5,28 +5,35 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from trapcount.core.boxes import Detections
+from trapcount.core.boxes import Detections, Ints
 from trapcount.core.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
 from trapcount.core.errors import LabelError
 from trapcount.core.photos import Photo
 from trapcount.counter import Counter
 from trapcount.data import read_data
 from trapcount.detect.engine import OnnxNetwork
+from trapcount.detect.model import Model
 from trapcount.detect.result import Result
+from trapcount.evaluate import interval
+from trapcount.evaluate.cards import card_figures
+from trapcount.evaluate.classes import Numbering, numbering, renumbered
 from trapcount.evaluate.curves import Curve
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.noise import SWEEP
 from trapcount.evaluate.predictions import read_predictions
+from trapcount.evaluate.seen import as_seen, chosen_split
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.labels.tree import PhotoIndex, read_lines
 
 LOW_SCORE = 0.01
 """Average precision counts the boxes down to this score."""
+TIMED_PHOTOS = 5
 Table = dict[str, dict[str, float]]
 
 
@@ -41,6 +48,16 @@ class Evaluation:
     not_counted: dict[str, str] = field(default_factory=dict)
     """Photos with the reason; their insects count as missed."""
     notes: Sequence[str] = ()
+    cards: dict[str, float] = field(default_factory=dict)
+    """The trap finder's figures, where there are card boxes to score it on."""
+    tuned: bool = False
+    """Whether the minimum score was chosen on these photos."""
+
+    @cached_property
+    def count_error(self) -> interval.CountError:
+        """What to expect on other photos."""
+        cards = [photo.group or photo.path for photo in self.photos]
+        return interval.count_error(self.scores, cards, self.tuned)
 
     def figures(self) -> dict[str, Any]:
         """Everything measured, as ``trapcount evaluate --json`` prints it."""
@@ -52,7 +69,8 @@ class Evaluation:
             **scores.row(),
             "split": self.split,
             "min_score": scores.min_score,
-            "best_min_score": Curve.of(scores.matches).best_threshold(),
+            "best_min_score": Curve.of(scores.matches).best_min_score(),
+            "count_error_interval": self.count_error.interval,
             "classes": scores.by_class(),
             "sizes": scores.by_size(),
             "subsets": {
@@ -61,6 +79,7 @@ class Evaluation:
             },
             "confusion": {"classes": list(scores.classes), "table": scores.confusion().tolist()},
             "noise": self.noise,
+            "cards": self.cards,
             "model": self.model,
             "not_counted": self.not_counted,
             "notes": list(self.notes),
@@ -79,48 +98,50 @@ def evaluate(
     noise: bool = False,
     tiling: TilingKind | None = None,
     merge: MergeRule | None = None,
+    join_seams: bool | None = None,
+    card_class: str | None = None,
     skip_bad: bool = False,
 ) -> Evaluation:
     """Score a model on labelled photos; the arguments are those of ``trapcount evaluate``."""
     dataset = read_data(data, skip_bad=skip_bad)
-    split = split or (
-        "test" if dataset.part("test") else "valid" if dataset.part("valid") else None
-    )
     notes = []
     if left := [problem for problem in dataset.problems if problem.level != "mended"]:
         notes.append(f"The labels have {len(left)} problems; the first: {left[0]}")
-    if predictions is not None:
-        if noise:
-            raise LabelError("Noise cannot be added to saved predictions.")
-        own, found = read_predictions(Path(predictions), dataset, _part(dataset, split))
-        names, photos = _labels_for(
-            own, dataset.with_classes(classes) if classes else dataset, split
-        )
-        evaluation = Evaluation(photos, Scores.of(photos, found, names, min_score), split or "all")
+    loaded = _with_seams(Model.load(model), join_seams) if predictions is None else None
+    seen = loaded and as_seen(dataset, loaded.folder)
+    dataset, split, about_split = chosen_split(dataset, seen, split)
+    photos, cards = _part(dataset, split), []
+    if card_class:
+        card = dataset.class_named(card_class)
+        cards = _part(dataset.with_classes([card]), split)
+        classes = classes or [name for name in dataset.classes if name != card]
+    if loaded is None:
+        if noise or cards:
+            raise LabelError("--noise and --card-class need a model, not saved predictions.")
+        own, found = read_predictions(Path(predictions or ""), dataset, photos)
+        numbers = numbering(own, dataset, classes)
+        photos = _numbered(photos, numbers)
+        found = [renumbered(boxes, numbers.found) for boxes in found]
+        scores = Scores.of(photos, found, numbers.names, min_score)
+        evaluation = Evaluation(photos, scores, split or "all", tuned=min_score is None)
     else:
-        counter = Counter(
-            model,
-            min_score=min(LOW_SCORE, 1 if min_score is None else min_score),
-            tiling=tiling,
-            merge=merge,
+        least = min(LOW_SCORE, 1 if min_score is None else min_score)
+        counter = Counter(loaded, min_score=least, tiling=tiling, merge=merge)
+        numbers = numbering(counter.classes, dataset, classes, loaded.settings.left_out)
+        photos = _numbered(photos, numbers)
+        tuned = bool(seen) and split == "valid" and min_score is None
+        min_score = loaded.settings.min_score if min_score is None else min_score
+        evaluation = evaluate_photos(
+            photos, numbers.names, counter, min_score, split or "all", noise, numbers.found
         )
-        settings = counter.model.settings
-        skipped = [name for name in dataset.classes if name in settings.left_out]
-        if not classes and 0 < len(skipped) < len(dataset.classes):
-            classes = [name for name in dataset.classes if name not in skipped]
-            notes.append(
-                f"Not scored, since the model was trained without them: {', '.join(skipped)}."
-            )
-        own = settings.classes
-        names, photos = _labels_for(
-            own, dataset.with_classes(classes) if classes else dataset, split
+        evaluation = replace(
+            evaluation,
+            model={**evaluation.model, "latency_ms": _latency(loaded, counter, photos)},
+            cards=card_figures(cards, loaded) if cards else {},
+            tuned=tuned,
         )
-        min_score = settings.min_score if min_score is None else min_score
-        evaluation = evaluate_photos(photos, names, counter, min_score, split or "all", noise)
-    if split is None:
-        notes.append("Every photo is scored; any that the model was trained on flatter it.")
     named = {name: _listed(Path(file), photos) for name, file in (subsets or {}).items()}
-    return replace(evaluation, subsets=named, notes=notes)
+    return replace(evaluation, subsets=named, notes=[*notes, *numbers.notes, *about_split])
 
 
 def evaluate_photos(
@@ -130,26 +151,62 @@ def evaluate_photos(
     min_score: float | None,
     split: str,
     noise: bool = False,
+    numbers: Ints | None = None,
 ) -> Evaluation:
-    """``classes`` are those that the labels index; they begin with the model's own."""
+    """The labels index ``classes``. So do the model's boxes, unless ``numbers`` maps them there."""
+    numbers = np.arange(len(counter.classes)) if numbers is None else numbers
     started = time.perf_counter()
     results = predict(counter, photos)
     facts = {"ms_per_photo": round(1000 * (time.perf_counter() - started) / len(photos), 1)}
     if isinstance(counter.model.detector, OnnxNetwork):
         megabytes = counter.model.detector.path.stat().st_size / 1e6
         facts |= {**counter.model.detector.facts, "megabytes": round(megabytes, 2)}
-    scores = Scores.of(photos, [result.detections for result in results], classes, min_score)
-    not_counted = {result.photo: result.reason for result in results if result.status != "ok"}
-    sweep = _noise_sweep(photos, results, counter, scores) if noise else {}
-    return Evaluation(photos, scores, split, noise=sweep, model=facts, not_counted=not_counted)
+    found = [renumbered(result.detections, numbers) for result in results]
+    scores = Scores.of(photos, found, classes, min_score)
+    return Evaluation(
+        photos,
+        scores,
+        split,
+        noise=_noise_sweep(photos, results, counter, scores, numbers) if noise else {},
+        model=facts,
+        not_counted={result.photo: result.reason for result in results if result.status != "ok"},
+        tuned=min_score is None,
+    )
 
 
 def predict(counter: Counter, photos: Sequence[LabelledPhoto]) -> list[Result]:
     return list(counter.count_each([photo.path for photo in photos]))
 
 
+def spread(photos: Sequence[LabelledPhoto], most: int) -> list[LabelledPhoto]:
+    """At most so many of the photos, evenly spaced."""
+    places = np.linspace(0, len(photos) - 1, min(most, len(photos)))
+    return [photos[round(place)] for place in places]
+
+
+def _with_seams(model: Model, join_seams: bool | None) -> Model:
+    if join_seams is None:
+        return model
+    merging = model.settings.merging.model_copy(update={"join_seams": join_seams})
+    return replace(model, settings=model.settings.model_copy(update={"merging": merging}))
+
+
+def _latency(model: Model, scoring: Counter, photos: Sequence[LabelledPhoto]) -> float:
+    """The median milliseconds for one photo alone on all cores, from the model's own score."""
+    counter, took = Counter(replace(model, settings=scoring.model.settings)), []
+    for photo in spread(photos, TIMED_PHOTOS):
+        started = time.perf_counter()
+        counter.count_photo(photo.path)
+        took.append(time.perf_counter() - started)
+    return round(1000 * float(np.median(took)), 1)
+
+
 def _noise_sweep(
-    photos: Sequence[LabelledPhoto], clean: Sequence[Result], counter: Counter, scores: Scores
+    photos: Sequence[LabelledPhoto],
+    clean: Sequence[Result],
+    counter: Counter,
+    scores: Scores,
+    numbers: Ints,
 ) -> Table:
     found: dict[str, list[Detections]] = {name: [] for name in SWEEP}
     for seed, (photo, result) in enumerate(zip(photos, clean, strict=True)):
@@ -160,7 +217,7 @@ def _noise_sweep(
                 if pixels is None
                 else counter.count_photo(noise(pixels, np.random.default_rng(seed)))
             )
-            found[name].append(noisy.detections)
+            found[name].append(renumbered(noisy.detections, numbers))
     return {
         name: Scores.of(photos, boxes, scores.classes, scores.min_score).row()
         for name, boxes in found.items()
@@ -176,24 +233,11 @@ def _part(dataset: Dataset, split: Split | None) -> list[LabelledPhoto]:
     return photos
 
 
-def _labels_for(
-    own: tuple[str, ...], dataset: Dataset, split: Split | None
-) -> tuple[tuple[str, ...], list[LabelledPhoto]]:
-    """The labels numbered like a detector's classes. With one class, all are of it."""
-    if len(own) <= 1:
-        names, numbers = own or ("insect",), np.zeros(len(dataset.classes), int)
-    elif set(own) & set(dataset.classes):
-        names = tuple(dict.fromkeys(own + dataset.classes))
-        numbers = np.array([names.index(name) for name in dataset.classes])
-    else:
-        raise LabelError(
-            f"The detector's classes ({', '.join(own)}) share no name with "
-            f"the labels' ({', '.join(dataset.classes)})."
-        )
-    photos = _part(dataset, split)
-    return names, [
-        replace(p, labels=replace(p.labels, classes=numbers[p.labels.classes])) for p in photos
-    ]
+def _numbered(photos: Sequence[LabelledPhoto], numbers: Numbering) -> list[LabelledPhoto]:
+    photos = [replace(p, labels=renumbered(p.labels, numbers.labelled)) for p in photos]
+    if not any(len(photo.labels) for photo in photos):
+        raise LabelError(f"The photos to score have no box of {', '.join(numbers.names)}.")
+    return photos
 
 
 def _listed(file: Path, photos: Sequence[LabelledPhoto]) -> list[int]:

@@ -54,18 +54,21 @@ class Pan(nn.Module):
 
 
 class LiteFusion(nn.Module):
-    """All three maps meet once at stride 16; the result rejoins the fine and the coarse map."""
+    """All three maps meet once at stride 16; the result rejoins each of them."""
 
     def __init__(self, spatial: Spatial) -> None:
         super().__init__()
         self.fuse = alternating(FINE + MIDDLE + COARSE, MIDDLE, 5, spatial)
         self.narrow, self.shrink = pointwise(MIDDLE, FINE), spatial(MIDDLE, COARSE, 2)
-        self.fine, self.coarse = (alternating(2 * w, w, 5, spatial) for w in (FINE, COARSE))
+        self.fine, self.middle, self.coarse = (
+            alternating(2 * width, width, 5, spatial) for width in (FINE, MIDDLE, COARSE)
+        )
 
     def forward(self, fine: Tensor, middle: Tensor, coarse: Tensor) -> list[Tensor]:
         fused = self.fuse(torch.cat([functional.avg_pool2d(fine, 2), middle, doubled(coarse)], 1))
         fine = self.fine(torch.cat([fine, doubled(self.narrow(fused))], 1))
-        return [fine, fused, self.coarse(torch.cat([coarse, self.shrink(fused)], 1))]
+        middle = self.middle(torch.cat([middle, fused], 1))
+        return [fine, middle, self.coarse(torch.cat([coarse, self.shrink(fused)], 1))]
 
 
 class Neck(nn.Module):

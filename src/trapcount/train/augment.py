@@ -14,17 +14,28 @@ from trapcount.train.settings import Augment
 HSV_GAINS = (0.03, 0.7, 0.5)
 
 
-def mosaic(patches: Sequence[Patch]) -> Patch:
-    """Four equal patches as one of twice the side."""
-    size = len(patches[0].pixels)
-    shifts = [(0, 0), (size, 0), (0, size), (size, size)]
-    placed = list(zip(patches, shifts, strict=True))
-    pictures = [patch.pixels for patch in patches]
+def placed(patches: Sequence[Patch], corners: Sequence[tuple[int, int]], size: int) -> Patch:
+    """The patches on a grey square, each with its top left at one of the ``corners``."""
+    pixels = np.full((size, size, 3), NEUTRAL[0], np.uint8)
+    laid = list(zip(patches, corners, strict=True))
+    for patch, (left, top) in laid:
+        height, width = patch.pixels.shape[:2]
+        pixels[top : top + height, left : left + width] = patch.pixels
     return Patch(
-        cv2.vconcat([cv2.hconcat(pictures[:2]), cv2.hconcat(pictures[2:])]),
-        Detections.join([patch.labels.moved(shift=shift) for patch, shift in placed]),
-        np.concatenate([patch.ignored + np.tile(shift, 2) for patch, shift in placed]),
+        pixels,
+        Detections.join([patch.labels.moved(shift=corner) for patch, corner in laid]),
+        np.concatenate([patch.ignored + np.tile(corner, 2) for patch, corner in laid]),
     )
+
+
+def mosaic(patches: Sequence[Patch], size: int) -> Patch:
+    """Four patches of at most ``size``, meeting in the middle of a square of twice that."""
+    quarters = zip(patches, ((1, 1), (0, 1), (1, 0), (0, 0)), strict=True)
+    corners = [
+        (size - left * patch.pixels.shape[1], size - above * patch.pixels.shape[0])
+        for patch, (left, above) in quarters
+    ]
+    return placed(patches, corners, 2 * size)
 
 
 def jittered(rng: Rng, patch: Patch, size: int, augment: Augment) -> Patch:

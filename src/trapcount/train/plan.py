@@ -24,6 +24,13 @@ class Scaled(NamedTuple):
     rect: Rect
     scale: float
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height in the network's pixels."""
+        left, top, right, bottom = self.rect
+        width, height = (max(1, round(side * self.scale)) for side in (right - left, bottom - top))
+        return width, height
+
 
 def region_for(photo: LabelledPhoto, regions: Sequence[Region]) -> Region:
     """The one card that holds the photo's insects, or else the whole frame."""
@@ -38,23 +45,30 @@ def scaled_sides(photos: Sequence[Scaled]) -> Floats:
     return np.concatenate([sides(item.photo.labels.boxes) * item.scale for item in photos])
 
 
+def _scaling(
+    photos: Sequence[LabelledPhoto], regions: Sequence[Region], recipe: Recipe
+) -> Scaling:
+    """Unless the view is native, every trap is brought to one area, whatever the megapixels."""
+    areas = np.array([region.area for region in regions])
+    typical = float(np.median(areas))
+    if recipe.scale is not None:
+        pixels = typical * recipe.scale**2
+    elif recipe.view == "native":
+        return Scaling(pixels=MOST_PIXELS, most_enlargement=1, longest_side=None)
+    elif recipe.view == "fit":
+        longest = sides(as_boxes([region.rect for region in regions])).max(1)
+        pixels = float(np.median(areas * (recipe.crop / longest) ** 2))
+    else:
+        boxes = [p.labels.boxes * np.sqrt(typical / a) for p, a in zip(photos, areas, strict=True)]
+        small = np.percentile(sizes(as_boxes(np.concatenate(boxes))), SMALL_PERCENTILE)
+        pixels = typical * min(SMALL_INSECT / float(small), Scaling().most_enlargement) ** 2
+    return Scaling(pixels=int(np.clip(pixels, 4096, MOST_PIXELS)), longest_side=None)
+
+
 def plan(
     photos: Sequence[LabelledPhoto], regions: Sequence[Region], recipe: Recipe
 ) -> tuple[list[Scaled], Scaling, Tiling]:
-    """Every trap is brought to one area, so that a camera's megapixels do not matter."""
-    areas = np.array([region.area for region in regions])
-    typical = float(np.median(areas))
-    scale = recipe.scale
-    if scale is None:
-        boxes = [p.labels.boxes * np.sqrt(typical / a) for p, a in zip(photos, areas, strict=True)]
-        small = np.percentile(sizes(as_boxes(np.concatenate(boxes))), SMALL_PERCENTILE)
-        scale = min(SMALL_INSECT / float(small), Scaling().most_enlargement)
-        if recipe.tiling != "windows":
-            # The papers never enlarge, and fit a small photo into one tile.
-            longest = np.median([sides(as_boxes(region.rect)).max() for region in regions])
-            scale = min(scale, 1.0, recipe.crop / longest if longest <= 1.3 * recipe.crop else 1.0)
-    pixels = int(np.clip(typical * scale**2, 4096, MOST_PIXELS))
-    scaling = Scaling(pixels=pixels, longest_side=None)
+    scaling = _scaling(photos, regions, recipe)
     scaled = [
         Scaled(photo, region.rect, usual_scale(region.area, scaling))
         for photo, region in zip(photos, regions, strict=True)

@@ -1,4 +1,4 @@
-"""Everything that decides how a model is trained, and each network's published defaults."""
+"""Everything that decides how a model is trained, and each paper's own recipe."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ class Augment(Settings):
     translate: bool = False
     scale: bool = False
     mosaic: bool = False
+    mosaic_from: Literal["all", "batch"] = "all"
+    """Where a mosaic's other three pictures come from. The batch spares decoding photos."""
     camera: bool = False
     """Light, white balance, focus, noise and compression."""
 
@@ -46,8 +48,12 @@ class Recipe(Settings):
     crop: int = Field(ge=128, le=2048, multiple_of=ALIGNMENT)
     """The side of a training picture, and of a tile unless the tiling is ``windows``."""
     augment: Augment
+    view: Literal["insects", "fit", "native"] = "insects"
+    """How photos are resized: to suit the labelled insects, to fit one ``crop``, or not at all."""
     scale: float | None = Field(default=None, gt=0, le=4)
-    """How much a typical photo is resized. None chooses it from the boxes."""
+    """How much a typical photo is resized, in place of what ``view`` would choose."""
+    sampling: Literal["insects", "uniform"] = "insects"
+    """Pictures are placed over insects, more often over rare ones; or every tile is as likely."""
     tiling: TilingKind
     padding: Padding = "black"
     merging: Merging = Merging()
@@ -108,7 +114,11 @@ _YOLOV5 = Recipe(
     epochs=300,
     crop=640,
     augment=Augment(hsv=True, flip=True, translate=True, scale=True, mosaic=True),
+    view="fit",
+    sampling="uniform",
     tiling="oss",
+    merging=Merging(overlap=0.45, by_class=True),
+    finder="none",
 )
 RECIPES: dict[str, Recipe] = {
     "trapnet": _OURS,
@@ -130,12 +140,15 @@ RECIPES: dict[str, Recipe] = {
             "start": IMAGENET,
             "optimiser": Optimiser(learning_rate=0.001, weight_decay=0.0005),
             "epochs": 100,
+            "merging.overlap": 0.5,
         }
     ),
     "sticky-trap": _YOLOV5.changed(
         {
             "crop": 320,
+            "view": "native",
             "merging.rule": "largest",
+            "merging.join_seams": False,
             "finder": "yolov5s",
             "valid_share": 0.1,
             "test_share": 0.1,
@@ -144,8 +157,12 @@ RECIPES: dict[str, Recipe] = {
 }
 
 
+def plain_name(typed: str) -> str:
+    return typed.strip().lower().replace("_", "-")
+
+
 def recipe_named(name: str) -> Recipe:
     try:
-        return RECIPES[name.strip().lower().replace("_", "-")]
+        return RECIPES[plain_name(name)]
     except KeyError:
         raise TrapcountError(f"No network {name!r}. There are: {', '.join(RECIPES)}.") from None
