@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -35,9 +37,34 @@ def one_by_one(found, rule, floor):
 @pytest.mark.parametrize("seed", range(8))
 def test_matches_the_one_by_one_algorithm(rule, seed):
     found = random_boxes(seed)
-    assert merge(found, Merging(rule=rule), 0.1).scores == pytest.approx(
-        one_by_one(found, rule, 0.1), abs=1e-5
-    )
+    a_tile_each = as_boxes([[-999 - n, -999, 999, 999] for n in range(len(found))])
+    for tiles, textbook in ((a_tile_each, rule), (None, "nms" if rule == "largest" else rule)):
+        assert merge(found, Merging(rule=rule), 0.1, tiles).scores == pytest.approx(
+            one_by_one(found, textbook, 0.1), abs=1e-5
+        )
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_by_class_is_the_textbook_algorithm_on_each_class_alone(rule):
+    found = replace(random_boxes(0), classes=np.arange(150) % 3)
+    merged = merge(found, Merging(rule=rule, by_class=True), 0.1)
+    for class_ in range(3):
+        alone = one_by_one(found[found.classes == class_], rule.replace("largest", "nms"), 0.1)
+        assert merged.scores[merged.classes == class_] == pytest.approx(alone, abs=1e-5)
+
+
+def test_by_class_still_counts_once_an_insect_that_two_tiles_name_differently():
+    found = Detections.of([[200, 50, 230, 80], [201, 50, 231, 80]], [0.7, 0.8], [0, 1])
+    tiles = as_boxes([[0, 0, 320, 320], [160, 0, 480, 320]])
+    assert merge(found, Merging(by_class=True), 0.3, tiles).classes.tolist() == [1]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_without_joining_an_insect_on_a_seam_counts_twice_as_in_the_paper(rule):
+    halves = Detections.of([[300, 50, 320, 80], [320, 50, 345, 80]], [0.7, 0.8])
+    tiles = as_boxes([[0, 0, 320, 320], [320, 0, 640, 320]])
+    assert merge(halves, Merging(rule=rule), 0.3, tiles).boxes.tolist() == [[300, 50, 345, 80]]
+    assert len(merge(halves, Merging(rule=rule, join_seams=False), 0.3, tiles)) == 2
 
 
 @pytest.mark.parametrize("seed", range(8))

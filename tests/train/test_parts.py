@@ -54,6 +54,7 @@ def test_boxes_stay_on_their_insects_through_augmentation(tmp_path, arch, tiling
         pixels[top:bottom, left:right] = (0, 0, 255)
     photo = LabelledPhoto(save(pixels, tmp_path / "a.png"), (900, 700), Detections.of(boxes))
     changes = {"tiling": tiling, "crop": 256, "augment.hsv": False, "augment.camera": False}
+    changes |= {"view": "insects"}
     for patch in sampler_for([photo], RECIPES[arch].changed(changes)).patches(
         np.random.default_rng(0)
     ):

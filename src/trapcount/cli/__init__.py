@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from trapcount.cli import (
+    ablation,
     count,
     cvat,
     entries,
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 COMMANDS: list[Callable[..., None]] = [
     *(count.count, sample.sample, train.train, evaluate.evaluate),
+    ablation.ablation,
     *(serve.serve, ingest.ingest, ingest.recount, season.daily),
     *(season.catches, season.alerts, season.report, season.export),
     *(entries.event, entries.tally, entries.treatment, field.degree_days, field.correlate),

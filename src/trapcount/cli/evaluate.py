@@ -103,8 +103,9 @@ def _print(figures: dict[str, Any], count_error: str) -> None:
     rows += [("cards", figures["cards"])] if figures["cards"] else []
     print_table(("", *COLUMNS), [(name, *(row[key] for key in COLUMNS)) for name, row in rows])
     print(
-        f"\nSplit: {figures['split']}. Minimum score: {figures['min_score']}; "
-        f"best F1 at {figures['best_min_score']}.\nCount error to expect: {count_error}."
+        f"\nSplit: {figures['split']}. Least score: {figures['min_score']}; "
+        f"best F1 at {figures['best_min_score']}.\n"
+        f"Count error to expect, with its 95% interval: {count_error}."
     )
     if figures["model"]:
         print(", ".join(f"{name} {value:.10g}" for name, value in figures["model"].items()))

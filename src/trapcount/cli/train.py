@@ -1,12 +1,48 @@
 """``trapcount train``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from trapcount.cli.options import ClassesOption, DataArgument, SkipBadOption, class_list
 from trapcount.core.choices import Device
+
+StartOption = Annotated[
+    str | None,
+    typer.Option(
+        "--from", metavar="MODEL", help="A model, a safetensors file, imagenet or scratch."
+    ),
+]
+EpochsOption = Annotated[int | None, typer.Option(help="[default: the network's recipe]")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change a setting, such as augment.mosaic=off."
+    ),
+]
+CardClassOption = Annotated[
+    str | None, typer.Option(help="The class whose boxes are cards; trains the trap finder too.")
+]
+GroupOption = Annotated[
+    str | None,
+    typer.Option(metavar="REGEX", help="The part of a path that names the card, for splitting."),
+]
+DeviceOption = Annotated[
+    Device | None, typer.Option(case_sensitive=False, help="[default: cuda if there is a GPU]")
+]
+
+
+def changes(assignments: list[str] | None, epochs: int | None) -> dict[str, Any]:
+    from trapcount.train.settings import parse_changes
+
+    return parse_changes(assignments or []) | ({} if epochs is None else {"epochs": epochs})
+
+
+def say(text: str, err: bool = False) -> None:
+    from trapcount.cli.terminal import printable
+
+    typer.echo("\n".join(map(printable, text.split("\n"))), err=err)
 
 
 def train(
@@ -19,31 +55,13 @@ def train(
             "yolo-pest or sticky-trap. [default: that of --from, or trapnet]"
         ),
     ] = None,
-    start: Annotated[
-        str | None,
-        typer.Option(
-            "--from", metavar="MODEL", help="A model, a safetensors file, imagenet or scratch."
-        ),
-    ] = None,
+    start: StartOption = None,
     classes: ClassesOption = None,
     minutes: Annotated[float | None, typer.Option(help="Fit the whole run into this time.")] = None,
-    epochs: Annotated[int | None, typer.Option(help="[default: the network's recipe]")] = None,
-    set_: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set", metavar="NAME=VALUE", help="Change a setting, such as augment.mosaic=off."
-        ),
-    ] = None,
-    card_class: Annotated[
-        str | None,
-        typer.Option(help="The class whose boxes are cards; trains the trap finder too."),
-    ] = None,
-    group: Annotated[
-        str | None,
-        typer.Option(
-            metavar="REGEX", help="The part of a path that names the card, for splitting."
-        ),
-    ] = None,
+    epochs: EpochsOption = None,
+    set_: SetOption = None,
+    card_class: CardClassOption = None,
+    group: GroupOption = None,
     seed: int = 0,
     skip_bad: SkipBadOption = False,
     mlflow: Annotated[
@@ -55,20 +73,16 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the run in --out, with its own settings.")
     ] = False,
-    device: Annotated[
-        Device | None, typer.Option(case_sensitive=False, help="[default: cuda if there is a GPU]")
-    ] = None,
+    device: DeviceOption = None,
 ) -> None:
     """Train a detector on labelled photos. Needs the train extra.
 
     Example: trapcount train my-labels --out my-model --minutes 10
     """
-    from trapcount.cli.terminal import printable
     from trapcount.core.errors import needing
 
     with needing("train"):
         from trapcount.train import workflow
-        from trapcount.train.settings import parse_changes
 
     try:
         workflow.train(
@@ -78,7 +92,7 @@ def train(
             start=start,
             classes=class_list(classes),
             minutes=minutes,
-            settings=parse_changes(set_ or []) | ({} if epochs is None else {"epochs": epochs}),
+            settings=changes(set_, epochs),
             card_class=card_class,
             group=group,
             seed=seed,
@@ -86,7 +100,7 @@ def train(
             mlflow=mlflow,
             resume=resume,
             device=device,
-            say=lambda text: print(*map(printable, text.split("\n")), sep="\n", flush=True),
+            say=say,
         )
     except KeyboardInterrupt:
         typer.echo("The same command with --resume continues the run. ", nl=False, err=True)

@@ -11,6 +11,10 @@ Device = Literal["cpu", "cuda"]
 DEFAULT_MODEL = "insect"
 LabelFormat = Literal["coco", "cvat", "voc", "yolo"]
 Split = Literal["train", "valid", "test"]
+AblationTable = Literal[
+    "networks", "agripest-modules", "agripest-attention", "agripest-augmentation", "yolo-pest",
+    "tilings",
+]  # fmt: skip
 DEFAULT_ARCH = "trapnet"
 DEFAULT_STORE, DATABASE_FILE = "trapcount-store", "trapcount.db"
 SEEN_FILE = "seen.json"

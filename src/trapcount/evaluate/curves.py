@@ -1,4 +1,4 @@
-"""Precision and recall as the minimum score falls, and the figures read from them."""
+"""Precision and recall as the least score falls, and the figures read from them."""
 
 from __future__ import annotations
 

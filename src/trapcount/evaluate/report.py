@@ -25,7 +25,7 @@ def curve_charts(scores: Scores) -> dict[str, str]:
     lines = {name: (curve.scores, values) for name, values in by_score.items()}
     return {
         "precision-recall": unit_chart({"Precision": (curve.recall, curve.precision)}, "Recall"),
-        "by-score": unit_chart(lines, "Minimum score", scores.min_score),
+        "by-score": unit_chart(lines, "Least score", scores.min_score),
     }
 
 

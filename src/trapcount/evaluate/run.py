@@ -14,6 +14,7 @@ import numpy as np
 from trapcount.core.boxes import Detections, Ints
 from trapcount.core.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
 from trapcount.core.errors import LabelError
+from trapcount.core.intervals import Estimate
 from trapcount.core.photos import Photo
 from trapcount.counter import Counter
 from trapcount.data import read_data
@@ -51,10 +52,10 @@ class Evaluation:
     cards: dict[str, float] = field(default_factory=dict)
     """The trap finder's figures, where there are card boxes to score it on."""
     tuned: bool = False
-    """Whether the minimum score was chosen on these photos."""
+    """Whether the least score was chosen on these photos."""
 
     @cached_property
-    def count_error(self) -> interval.CountError:
+    def count_error(self) -> Estimate:
         """What to expect on other photos."""
         cards = [photo.group or photo.path for photo in self.photos]
         return interval.count_error(self.scores, cards, self.tuned)
@@ -70,7 +71,10 @@ class Evaluation:
             "split": self.split,
             "min_score": scores.min_score,
             "best_min_score": Curve.of(scores.matches).best_min_score(),
-            "count_error_interval": self.count_error.interval,
+            "expected_count_error": {
+                name: round(value, 4) if np.isfinite(value) else None
+                for name, value in self.count_error._asdict().items()
+            },
             "classes": scores.by_class(),
             "sizes": scores.by_size(),
             "subsets": {

@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
 
-from trapcount.core.boxes import Floats, Pixels, areas, as_boxes
-from trapcount.detect.settings import ModelSettings
+from trapcount.core.boxes import Floats, Pixels
 from trapcount.networks.build import build
 from trapcount.networks.specs import AnchoredSpec, NetworkSpec
 from trapcount.train.anchors import fitted_anchors
@@ -19,14 +17,11 @@ from trapcount.train.learner import Loss
 from trapcount.train.loop import Report, Schedule, Validate, fit
 from trapcount.train.loss_anchored import anchored_batch, anchored_loss
 from trapcount.train.loss_trapnet import trapnet_batch, trapnet_loss
-from trapcount.train.machine import Machine
 from trapcount.train.patch import Rng
 from trapcount.train.plan import Scaled, scaled_sides
 from trapcount.train.sampler import Sampler
 from trapcount.train.settings import Recipe
 from trapcount.train.start import initialise
-
-FEWEST_EPOCH_STEPS = 10
 
 
 def fitted(recipe: Recipe, photos: Sequence[Scaled]) -> Recipe:
@@ -34,13 +29,6 @@ def fitted(recipe: Recipe, photos: Sequence[Scaled]) -> Recipe:
     if isinstance(recipe.network, AnchoredSpec) and recipe.network.refit_anchors:
         return recipe.changed({"network.anchors": fitted_anchors(scaled_sides(photos))})
     return recipe
-
-
-def epoch_steps(recipe: Recipe, photos: Sequence[Scaled]) -> int:
-    """The steps whose pictures add up to the area of all training photos."""
-    shown = areas(as_boxes([item.rect for item in photos])) * [item.scale**2 for item in photos]
-    pictures = np.maximum(1, shown / recipe.crop**2).sum()
-    return max(FEWEST_EPOCH_STEPS, round(pictures / recipe.batch / Machine.detect().processes))
 
 
 def _batch(rng: Rng, sampler: Sampler, spec: NetworkSpec) -> Batch:
@@ -51,9 +39,7 @@ def _batch(rng: Rng, sampler: Sampler, spec: NetworkSpec) -> Batch:
 
 
 def train_detector(
-    photos: Sequence[Scaled],
-    recipe: Recipe,
-    settings: ModelSettings,
+    sampler: Sampler,
     schedule: Schedule,
     checkpoint: Path,
     say: Callable[[str], None],
@@ -61,14 +47,14 @@ def train_detector(
     validate: Validate | None = None,
 ) -> nn.Module:
     torch.manual_seed(schedule.seed)
-    spec = recipe.network
+    recipe, settings, spec = sampler.recipe, sampler.settings, sampler.recipe.network
     network = build(spec, len(settings.classes))
     if not checkpoint.exists():
         say(initialise(network, recipe.start, settings.classes))
     loss: Loss = (
         partial(anchored_loss, spec=spec) if isinstance(spec, AnchoredSpec) else trapnet_loss
     )
-    make_batch = partial(_batch, sampler=Sampler(photos, recipe, settings), spec=spec)
+    make_batch = partial(_batch, sampler=sampler, spec=spec)
     return fit(network, make_batch, loss, recipe.optimiser, schedule, checkpoint, report, validate)
 
 

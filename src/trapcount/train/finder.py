@@ -22,13 +22,14 @@ from trapcount.networks.weights import read_tensors
 from trapcount.train.batch import Batch
 from trapcount.train.colour import photographed
 from trapcount.train.crops import Pyramid
-from trapcount.train.detector import epoch_steps, fitted, train_detector
+from trapcount.train.detector import fitted, train_detector
 from trapcount.train.export import export_boxes, export_finder
 from trapcount.train.loop import Report, Schedule, fit
 from trapcount.train.loss_finder import Scene, finder_batch, finder_loss
 from trapcount.train.machine import Machine
 from trapcount.train.patch import Rng
 from trapcount.train.plan import Scaled
+from trapcount.train.sampler import Sampler
 from trapcount.train.settings import RECIPES, Optimiser, Recipe
 
 TRIAL_PHOTOS = 40
@@ -102,8 +103,9 @@ def train_finder(
         paper = fitted(RECIPES["yolov5s"].changed({"start": start, "batch": recipe.batch}), photos)
         tiling = Tiling(kind="oss", size=size, overlap=0)
         settings = ModelSettings(classes=("card",), min_score=0.5, uses_finder=False, tiling=tiling)
-        schedule = replace(schedule, epoch_steps=epoch_steps(paper, photos))
-        boxes = train_detector(photos, paper, settings, schedule, checkpoint, say, report)
+        sampler = Sampler(photos, paper, settings)
+        schedule = replace(schedule, epoch_steps=sampler.epoch_steps())
+        boxes = train_detector(sampler, schedule, checkpoint, say, report)
         if Machine.detect().leads:
             export_boxes(boxes, out / FINDER_FILE, size)
         return

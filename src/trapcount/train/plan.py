@@ -45,9 +45,7 @@ def scaled_sides(photos: Sequence[Scaled]) -> Floats:
     return np.concatenate([sides(item.photo.labels.boxes) * item.scale for item in photos])
 
 
-def _scaling(
-    photos: Sequence[LabelledPhoto], regions: Sequence[Region], recipe: Recipe
-) -> Scaling:
+def _scaling(photos: Sequence[LabelledPhoto], regions: Sequence[Region], recipe: Recipe) -> Scaling:
     """Unless the view is native, every trap is brought to one area, whatever the megapixels."""
     areas = np.array([region.area for region in regions])
     typical = float(np.median(areas))

@@ -16,6 +16,7 @@ from trapcount.detect.tiling import padding_colour, tiles
 from trapcount.train.augment import hsv_shifted, jittered, mosaic, placed
 from trapcount.train.colour import photographed
 from trapcount.train.crops import NEAR_INSECT, Pyramid
+from trapcount.train.machine import Machine
 from trapcount.train.patch import Patch, Rng, log_uniform
 from trapcount.train.plan import Scaled
 from trapcount.train.settings import Recipe
@@ -52,8 +53,8 @@ class Sampler:
         self._chances = np.cumsum(np.bincount(labels.classes)[labels.classes] ** -0.5)
         self._pictures = np.cumsum([_pictures_in(item, recipe, settings) for item in photos])
 
-    def epoch_steps(self, processes: int = 1) -> int:
-        steps = self._pictures[-1] / self.recipe.batch / processes
+    def epoch_steps(self) -> int:
+        steps = self._pictures[-1] / self.recipe.batch / Machine.detect().processes
         if self.recipe.sampling == "uniform":
             return math.ceil(steps)
         return max(FEWEST_EPOCH_STEPS, round(steps))

@@ -35,7 +35,7 @@ from trapcount.labels.screen import readable
 from trapcount.labels.split import with_splits
 from trapcount.train import finder, run
 from trapcount.train.deploy import Learned, deploy
-from trapcount.train.detector import TorchNetwork, epoch_steps, fitted, train_detector
+from trapcount.train.detector import TorchNetwork, fitted, train_detector
 from trapcount.train.export import write_settings
 from trapcount.train.loop import Report, Schedule
 from trapcount.train.machine import Machine
@@ -232,7 +232,8 @@ class _Training:
             tracker.settings(
                 asked | recipe.flat() | {"classes": dataset.classes, "pixels": scaling.pixels}
             )
-        schedule = self._schedule(epoch_steps(recipe, scaled), 1, "detector")
+        sampler = Sampler(scaled, recipe, settings)
+        schedule = self._schedule(sampler.epoch_steps(), 1, "detector")
         checkpoint = self.out / run.FOLDER / "detector.safetensors"
         with showing(self.say) as show:
 
@@ -241,10 +242,8 @@ class _Training:
                     tracker.figures(report.figures, report.epoch)
                 show(report)
 
-            network = train_detector(
-                scaled, recipe, settings, schedule, checkpoint, self.say, report, validate
-            )
-        return Learned(network, settings, Sampler(scaled, recipe, settings))
+            network = train_detector(sampler, schedule, checkpoint, self.say, report, validate)
+        return Learned(network, settings, sampler)
 
     def _score(
         self, model: Model, photos: list[LabelledPhoto], workers: int | None = None

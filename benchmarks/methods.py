@@ -1,0 +1,78 @@
+"""Train each published method on one data set, and score it beside the bundled detectors.
+
+    python benchmarks/methods.py DATA/spohf --out runs/methods --minutes 45
+
+Run it again to go on: a stopped training resumes, and finished rows are kept. Runs with different
+--only may share --out at the same time.
+"""
+
+import json
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trapcount.core.choices import Device
+from trapcount.evaluate.run import evaluate
+
+PAPERS = ("yolov5s", "agripest-yolo", "yolo-pest", "sticky-trap")
+TILED = {"view": "insects", "sampling": "insects", "crop": 320, "merging.overlap": 0.4}
+"""trapcount's own scale and sampling. The papers' 640 px leave a phone photo's insects 9 px."""
+TRAINED = {
+    **{name: (name, {}) for name in PAPERS},
+    **{f"{name}-tiled": (name, TILED) for name in PAPERS[:3]},
+}
+ROWS = (*TRAINED, "insect", "fast")
+NOISES = ("salt and pepper 0.005", "salt and pepper 0.025", "salt and pepper 0.050", "gaussian")
+
+
+def main(
+    data: Path,
+    out: Annotated[Path, typer.Option(help="A model and a JSON file for each row go here.")],
+    minutes: Annotated[float, typer.Option(help="For each row; 0 runs its paper's epochs.")] = 45,
+    device: Device | None = None,
+    only: Annotated[str, typer.Option(help="Rows, with commas between.")] = ",".join(ROWS),
+    score: Annotated[bool, typer.Option(help="Scoring needs neither a GPU nor PyTorch.")] = True,
+    noise: Annotated[bool, typer.Option(help="The sweep takes 12 times as long.")] = True,
+) -> None:
+    names = only.split(",")
+    if set(names) - set(ROWS):
+        raise typer.BadParameter(f"the rows are {', '.join(ROWS)}")
+    for name in names:
+        if name in TRAINED and not (out / name / "model.json").exists():
+            from trapcount.train.workflow import train
+
+            arch, settings = TRAINED[name]
+            say = partial(print, f"{name}:", file=sys.stderr, flush=True)
+            options = {"minutes": minutes or None, "device": device, "resume": True, "say": say}
+            train(data, out / name, arch=arch, settings=settings, **options)
+    if score:
+        print("| | mAP50 | mAP50:95 | Count error | Latency, ms |", " | ".join(NOISES), "|")
+        print("|---" * (5 + len(NOISES)) + "|")
+        for name in names:
+            print(line(name, figures(name, data, out, noise)), flush=True)
+
+
+def figures(name: str, data: Path, out: Path, noise: bool) -> dict:
+    kept = out / f"{name}.json"
+    if not kept.exists() or (noise and not json.loads(kept.read_bytes())["noise"]):
+        evaluation = evaluate(
+            data, out / name if name in TRAINED else name, split="valid", noise=noise
+        )
+        out.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(evaluation.figures()))
+    return json.loads(kept.read_bytes())
+
+
+def line(name: str, row: dict) -> str:
+    noisy = (f"{row['noise'][level]['map50']:.3f}" if row["noise"] else "" for level in NOISES)
+    return (
+        f"| `{name}` | {row['map50']:.3f} | {row['map50_95']:.3f} | {row['count_error']:.0%} "
+        f"| {row['model']['latency_ms']:.0f} | {' | '.join(noisy)} |"
+    )
+
+
+if __name__ == "__main__":
+    typer.run(main)

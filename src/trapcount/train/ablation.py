@@ -1,0 +1,110 @@
+"""The papers' comparison tables: one training run for each row."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trapcount.core.choices import AblationTable
+from trapcount.evaluate.run import Evaluation
+from trapcount.train.workflow import train
+
+AUGMENTATIONS = ("hsv", "flip", "translate", "scale", "mosaic")
+HEADER = (
+    "| | Split | mAP50 | mAP50:95 | Count error (95% interval) | Parameters | GFLOPs | MB |\n"
+    "|---|---|---|---|---|---|---|---|"
+)
+
+
+class Row(NamedTuple):
+    arch: str
+    changes: Mapping[str, Any]
+
+
+def _one_by_one(first: str, parts: Mapping[str, Mapping[str, Any]]) -> dict[str, Row]:
+    """AgriPest-YOLO, gaining a part in each row. ``parts`` has what turns each one off."""
+    off = list(parts.values())
+    return {
+        name: Row("agripest-yolo", {k: v for part in off[number:] for k, v in part.items()})
+        for number, name in enumerate([first, *(f"and {name}" for name in parts)])
+    }
+
+
+TABLES: dict[AblationTable, dict[str, Row]] = {
+    "networks": {
+        name: Row(name, {})
+        for name in ("yolov5s", "agripest-yolo", "yolo-pest", "sticky-trap", "trapnet")
+    },
+    "agripest-modules": _one_by_one(
+        "YOLOv5s",
+        {
+            "augmentation": {f"augment.{name}": False for name in AUGMENTATIONS},
+            "Soft-NMS": {"merging.rule": "nms"},
+            "CLA": {"network.attention": "none"},
+            "GSPPF": {"network.pyramid": "sppf"},
+        },
+    ),
+    "agripest-attention": {
+        "coordinate attention": Row("agripest-yolo", {"network.attention": "ca"}),
+        **{
+            f"CLA, {name}": Row("agripest-yolo", {"network.attention_activation": name})
+            for name in ("relu6", "mish", "silu", "leaky-relu")
+        },
+    },
+    "agripest-augmentation": _one_by_one(
+        "no augmentation", {name: {f"augment.{name}": False} for name in AUGMENTATIONS}
+    ),
+    "yolo-pest": {
+        f"{backbone}, {neck}": Row(
+            "yolo-pest", {"network.backbone": backbone, "network.neck": neck}
+        )
+        for backbone in ("cspdarknet", "mobilenetv3")
+        for neck in ("pan", "lite-fusion")
+    },
+    "tilings": {
+        "PS": Row("sticky-trap", {"tiling": "ps"}),
+        **{
+            f"PSB, {colour}": Row("sticky-trap", {"tiling": "psb", "padding": colour})
+            for colour in ("black", "yellow", "white")
+        },
+        "ODS": Row("sticky-trap", {"tiling": "ods"}),
+        "OSS": Row("sticky-trap", {"tiling": "oss"}),
+    },
+}
+
+
+def table_lines(
+    table: AblationTable,
+    data: Path,
+    out: Path,
+    settings: Mapping[str, Any],
+    say: Callable[[str], None],
+    **options: Any,
+) -> Iterator[str]:
+    """The table as Markdown, a row as each run ends. ``options`` are those of `train`.
+
+    Every row is scored on the same photos. Finished rows are kept, and a stopped one goes on.
+    """
+    shares = {"valid_share": 0.1, "test_share": 0.1}
+    for number, (name, row) in enumerate(TABLES[table].items()):
+        say(f"Row {number + 1} of {len(TABLES[table])}: {name}")
+        evaluation = train(
+            data,
+            out / re.sub(r"\W+", "-", name.lower()),
+            arch=row.arch,
+            settings={**shares, **settings, **row.changes},
+            resume=True,
+            say=say,
+            **options,
+        )
+        if evaluation:
+            yield f"{HEADER}\n" * (number == 0) + table_line(name, evaluation)
+
+
+def table_line(name: str, evaluation: Evaluation) -> str:
+    row, cost = evaluation.scores.overall(), evaluation.model
+    return (
+        f"| {name} | {evaluation.split} | {row['map50']:.3f} | {row['map50_95']:.3f} "
+        f"| {evaluation.count_error} | {cost['parameters'] / 1e6:.2f} M "
+        f"| {cost['gflops_640']:.1f} | {cost['megabytes']:.1f} |"
+    )
