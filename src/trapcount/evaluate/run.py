@@ -112,7 +112,7 @@ def evaluate(
     if left := [problem for problem in dataset.problems if problem.level != "mended"]:
         notes.append(f"The labels have {len(left)} problems; the first: {left[0]}")
     loaded = _with_seams(Model.load(model), join_seams) if predictions is None else None
-    seen = loaded and as_seen(dataset, loaded.folder)
+    seen = as_seen(dataset, loaded.folder) if loaded else None
     dataset, split, about_split = chosen_split(dataset, seen, split)
     photos, cards = _part(dataset, split), []
     if card_class:
