@@ -16,7 +16,7 @@ from trapcount.identify.namer import NOT_AN_INSECT, SOMETHING_ELSE, Namer, plain
 from trapcount.identify.trust import FEWEST_EXAMPLES, Trust, trust_in
 from trapcount.season.cards import count_again, taxon_id
 from trapcount.season.looking import LOOKS, look_at
-from trapcount.store import looks, traps
+from trapcount.store import looks
 from trapcount.store.database import Store
 from trapcount.store.lesson import Lesson, lesson_of, mode_of, put_lesson, use_looks
 from trapcount.store.looks import Example
@@ -62,7 +62,8 @@ def relearn(store: Store) -> None:
             return
         arrays = arrays_of(store, examples)
     if not examples:
-        return put_lesson(store, Lesson(), None, None)
+        put_lesson(store, Lesson(), None, None)
+        return
     learned = learn_names(*arrays)
     trust = trust_in(learned)
     # A name with nothing to tell it from would be given to all that is at all like it.
@@ -96,16 +97,18 @@ def suggestions(
 
 
 def name_cards(store: Store, trap: int, cards: Collection[int]) -> None:
-    """Apply the store's lesson to them. A stale trap is left to whoever settles it."""
+    """Apply the store's lesson to those of them that are behind."""
     with store.writing():
-        if traps.marks(store, trap)[0]:
+        digest = lesson_of(store).digest
+        cards = set(cards).intersection(looks.cards_behind(store, digest, trap).get(trap, ()))
+        if not cards:
             return
         rows = looks.on_cards(store, trap, cards)
         ids = [row[0] for row in rows]
         taxa, scores = suggestions(store, ids, [row[1] for row in rows])
         looks.put_suggestions(store, zip(taxa.tolist(), scores.tolist(), ids, strict=True))
         count_again(store, trap, cards)
-        looks.mark_cards(store, trap, cards, lesson_of(store).digest)
+        looks.mark_cards(store, trap, cards, digest)
 
 
 def name_new(store: Store, trap: int, cards: Collection[int]) -> None:

@@ -67,12 +67,9 @@ def count_suggestions(store: Store, wanted: bool) -> None:
     learning.relearn(store)
 
 
-def steps(store: Store, passed: set[str] | None = None) -> Iterator[None]:
-    """Look at every insect and name it, a little at a time. It may be left off at any step.
-
-    ``passed`` gathers the photos whose files gave nothing, and has those not to try again.
-    """
-    passed = set() if passed is None else passed
+def steps(store: Store) -> Iterator[None]:
+    """Look at every insect and name it, a little at a time. It may be left off at any step."""
+    tried: set[str] = set()
     while True:
         learning.relearn(store)
         digest = lesson_of(store).digest
@@ -82,13 +79,15 @@ def steps(store: Store, passed: set[str] | None = None) -> Iterator[None]:
                 if lesson_of(store).digest == digest:
                     learning.name_cards(store, trap, own[start : start + CARDS_AT_ONCE])
                     yield
-        unseen = [photo for photo in looks.photos_unseen(store) if photo not in passed]
-        if not unseen and not behind:
-            return
-        for photo in unseen[:PHOTOS_AT_ONCE]:
-            if not look_at(store, photo):
-                passed.add(photo)
+        seen = 0
+        for photo in (photo for photo in looks.photos_unseen(store) if photo not in tried):
+            tried.add(photo)
+            seen += look_at(store, photo)
             yield
+            if seen == PHOTOS_AT_ONCE:
+                break
+        if not seen and not behind:
+            return
 
 
 def names_of(store: Store) -> list[Name]:

@@ -56,6 +56,13 @@ class NewRuling(NamedTuple):
     moved_to: Sequence[float] | None = None
 
 
+class LastNaming(NamedTuple):
+    id: int
+    insects: int
+    name: str | None
+    """None if they are no insects."""
+
+
 def all_models(store: Store) -> dict[str, StoredModel]:
     return {row[0]: StoredModel(*row) for row in store.run("SELECT * FROM models")}
 
@@ -139,6 +146,14 @@ def add_rulings(store: Store, rulings: Sequence[NewRuling], naming: bool = False
     return round_
 
 
+def last_naming(store: Store) -> LastNaming | None:
+    rows = store.run(
+        "SELECT round, count(*), name FROM rulings LEFT JOIN taxa ON taxon = taxa.id WHERE round = "
+        "(SELECT round FROM rulings WHERE naming ORDER BY id DESC LIMIT 1) GROUP BY round"
+    )
+    return LastNaming(*rows[0]) if rows else None
+
+
 def remove_round(store: Store, round_: int) -> None:
     with store.writing():
         for photo in take_round(store, round_):
@@ -148,7 +163,7 @@ def remove_round(store: Store, round_: int) -> None:
 def take_round(store: Store, round_: int) -> set[str]:
     """Delete its rulings, and leave their photos to the caller."""
     if not (rows := store.run("DELETE FROM rulings WHERE round = ? RETURNING photo", round_)):
-        raise Missing(f"No rulings of round {round_}.")
+        raise Missing(f"The naming {round_} is not in the store, or has been taken back.")
     return {photo for (photo,) in rows}
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from trapcount.core.boxes import Ints
 from trapcount.store.database import Store
-from trapcount.store.looks import GIVEN
+from trapcount.store.looks import AMONG, GIVEN
 
 OWN = "iif(state IN ('refused', 'dismissed'), -1, taxon)"
 """What an insect is counted as."""
@@ -64,6 +64,11 @@ def looks_where(store: Store, filters: Filters) -> Ints:
     return np.unique(np.array(json.loads(store.run(query, *given.values())[0][0]), int))
 
 
+def looks_of(store: Store, insects: Sequence[int]) -> list[int]:
+    query = f"SELECT look FROM insects WHERE id {AMONG} AND +look NOT NULL"
+    return [look for (look,) in store.run(query, json.dumps(insects))]
+
+
 def least_sure(store: Store, looks: Ints, most: int) -> Ints:
     """Those of these looks whose stored suggestions score lowest."""
     rows = store.run(
@@ -105,7 +110,5 @@ def has_lengths(store: Store) -> bool:
     return bool(store.run("SELECT 1 FROM insects WHERE length NOT NULL LIMIT 1"))
 
 
-def days(store: Store) -> tuple[int | None, int | None]:
-    """The first and the last time of any insect."""
-    query = "SELECT (SELECT min(time) FROM insects), (SELECT max(time) FROM insects)"
-    return store.run(query)[0]
+def has_insects(store: Store) -> bool:
+    return bool(store.run("SELECT 1 FROM insects LIMIT 1"))

@@ -125,12 +125,12 @@ def suggestions_in(store: Store, photos: Sequence[str]) -> dict[tuple[str, Box],
     return {(row[0], row[2:]): row[1] for row in rows}
 
 
-def cards_behind(store: Store, lesson: str) -> dict[int, list[int]]:
+def cards_behind(store: Store, lesson: str, only: int | None = None) -> dict[int, list[int]]:
     """By trap, those that another lesson named, the latest first. Stale traps have to wait."""
     behind: dict[int, list[int]] = {}
     for trap, card in store.run(
         "SELECT trap, card FROM views JOIN traps ON trap = id WHERE lesson != ? AND NOT stale "
-        "GROUP BY trap, card ORDER BY max(check_time) DESC",
+        f"{f'AND trap = {only:d}' if only else ''} GROUP BY trap, card ORDER BY max(check_time) DESC",
         lesson,
     ):
         behind.setdefault(trap, []).append(card)
