@@ -14,7 +14,7 @@ from trapcount.core.errors import Conflict, TrapcountError, needing
 from trapcount.identify.trust import FEWEST_EXAMPLES
 from trapcount.intake.recorder import Recorder
 from trapcount.season import teaching
-from trapcount.season.tuning import can_tune
+from trapcount.web.tuning import can_tune
 from trapcount.store import boxes, gallery, queue
 from trapcount.store.lesson import mode_of
 from trapcount.store.sites import all_sites

@@ -11,7 +11,7 @@ from fastapi import Depends, FastAPI, Request
 from trapcount.core.errors import TrapcountError
 from trapcount.season.gallery import Gallery
 from trapcount.season.teaching import steps
-from trapcount.season.tuning import Tuning
+from trapcount.web.tuning import Tuning
 from trapcount.store.database import Store
 from trapcount.web.service import Service
 
