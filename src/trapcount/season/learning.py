@@ -18,7 +18,7 @@ from trapcount.season.cards import count_again, taxon_id
 from trapcount.season.looking import LOOKS, look_at
 from trapcount.store import looks
 from trapcount.store.database import Store
-from trapcount.store.lesson import Lesson, lesson_of, mode_of, put_lesson, use_looks
+from trapcount.store.lesson import Lesson, lesson_of, mode_of, put_lesson, tuned_models, use_looks
 from trapcount.store.looks import Example
 from trapcount.store.taxa import UNNAMED
 
@@ -85,15 +85,18 @@ def suggestions(
 ) -> tuple[Ints, Floats]:
     """For these looks: a taxon, `DISMISSED`, or 0 for one unlike every example; and its score.
 
-    With nothing learned, the scores are NaN.
+    The score is NaN where there is nothing to suggest.
     """
     with store.reading():
         if not (ids and (stored := store.setting("namer"))):
             return np.zeros(len(ids), int), np.full(len(ids), np.nan)
         namer, features = _namer(stored), looks.features_of(store, ids, WIDTH)
         taxa = np.array([taxon_of(store, name) for name in (*namer.classes, NOT_AN_INSECT)])
+        tuned = looks.found_by(store, tuned_models(store), ids)
     named = namer(features, np.array(lengths, float))
-    return np.where(named.unlike, 0, taxa[named.classes]), np.where(named.unlike, 0, named.scores)
+    suggested, scores = (np.where(named.unlike, 0, x) for x in (taxa[named.classes], named.scores))
+    suggested[tuned], scores[tuned] = 0, np.nan
+    return suggested, scores
 
 
 def name_cards(store: Store, trap: int, cards: Collection[int]) -> None:

@@ -36,6 +36,15 @@ def put_lesson(store: Store, lesson: Lesson, namer: bytes | None, trust: bytes |
         store.set_setting("trust", trust)
 
 
+def tuned_models(store: Store) -> list[str]:
+    """Those that were fine-tuned on this store. Their names are better than a lesson's."""
+    return list(json.loads(store.setting("tuned") or "[]"))
+
+
+def add_tuned(store: Store, model: str) -> None:
+    store.set_setting("tuned", json.dumps([*tuned_models(store), model]).encode())
+
+
 def use_looks(store: Store, kind: str) -> None:
     """Looks of another kind cannot be compared with new ones. They go, with all learned of them."""
     if store.setting("looks") != kind.encode():

@@ -88,6 +88,16 @@ def features_of(store: Store, looks: Sequence[int], width: int) -> Floats:
     return np.frombuffer(b"".join(row[0] for row in rows), "<f2").reshape(len(looks), width)
 
 
+def found_by(store: Store, models: Sequence[str], looks: Sequence[int]) -> list[int]:
+    """The places among ``looks`` of those in photos that one of these models counted."""
+    rows = store.run(
+        "SELECT key FROM json_each(?) CROSS JOIN looks ON looks.id = value "
+        f"CROSS JOIN photos ON photos.id = photo WHERE model {AMONG}",
+        *(json.dumps(looks if models else []), json.dumps(models)),
+    )
+    return [place for (place,) in rows]
+
+
 def picture_of(store: Store, look: int) -> bytes:
     if not (rows := store.run("SELECT picture FROM crops WHERE look = ?", look)):
         raise Missing(f"No picture {look} in the store.")
@@ -128,9 +138,10 @@ def suggestions_in(store: Store, photos: Sequence[str]) -> dict[tuple[str, Box],
 def cards_behind(store: Store, lesson: str, only: int | None = None) -> dict[int, list[int]]:
     """By trap, those that another lesson named, the latest first. Stale traps have to wait."""
     behind: dict[int, list[int]] = {}
+    which = f"AND trap = {only:d}" if only else ""
     for trap, card in store.run(
         "SELECT trap, card FROM views JOIN traps ON trap = id WHERE lesson != ? AND NOT stale "
-        f"{f'AND trap = {only:d}' if only else ''} GROUP BY trap, card ORDER BY max(check_time) DESC",
+        f"{which} GROUP BY trap, card ORDER BY max(check_time) DESC",
         lesson,
     ):
         behind.setdefault(trap, []).append(card)

@@ -14,14 +14,14 @@ from trapcount.core.errors import Conflict, TrapcountError, needing
 from trapcount.identify.trust import FEWEST_EXAMPLES
 from trapcount.intake.recorder import Recorder
 from trapcount.season import teaching
-from trapcount.web.tuning import can_tune
 from trapcount.store import boxes, gallery, queue
-from trapcount.store.lesson import mode_of
+from trapcount.store.lesson import add_tuned, mode_of
 from trapcount.store.sites import all_sites
 from trapcount.store.traps import all_traps
 from trapcount.web.api_insects import PATIENCE
 from trapcount.web.service import Opened, Shared
 from trapcount.web.teacher import Teaching, lifespan
+from trapcount.web.tuning import can_tune
 from trapcount.web.views import page
 
 FOLDER = "taught-model"
@@ -76,7 +76,9 @@ def _told(name: teaching.Name) -> dict[str, Any]:
     if trust := name.trust:
         shares = {key: getattr(trust, key) for key in ("right", "found")}
         told["trust"] = {
-            key: value for key, value in trust._asdict().items() if key not in ("name", "count_error")
+            key: value
+            for key, value in trust._asdict().items()
+            if key not in ("name", "count_error")
         } | {key: one and one._asdict() | {"text": str(one)} for key, one in shares.items()}
     return told
 
@@ -130,4 +132,6 @@ def use(store: Opened, teacher: Teaching, service: Shared) -> None:
     """Count new photos with the fine-tuned model from now on."""
     if teacher.tuning.progress().state != "done":
         raise Conflict("No fine-tuning has finished.")
-    service.recorder = Recorder(store, teacher.tuning.out, service.recorder.counter.device)
+    recorder = Recorder(store, teacher.tuning.out, service.recorder.counter.device)
+    add_tuned(store, recorder.stored.id)
+    service.recorder = recorder

@@ -15,9 +15,11 @@ from fastapi.staticfiles import StaticFiles
 from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
 from trapcount.web import (
     api_entries,
+    api_insects,
     api_photos,
     api_places,
     api_season,
+    api_teaching,
     faults,
     review_pages,
     views,
@@ -57,6 +59,8 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
     )
     app.state.service = service
     for part in (api_photos, api_season, api_entries, api_places, views, review_pages):
+        app.include_router(part.router)
+    for part in (api_insects, api_teaching):
         app.include_router(part.router)
     for ending, kind in STATIC_TYPES.items():
         mimetypes.add_type(kind, ending)

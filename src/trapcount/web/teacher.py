@@ -11,9 +11,9 @@ from fastapi import Depends, FastAPI, Request
 from trapcount.core.errors import TrapcountError
 from trapcount.season.gallery import Gallery
 from trapcount.season.teaching import steps
-from trapcount.web.tuning import Tuning
 from trapcount.store.database import Store
 from trapcount.web.service import Service
+from trapcount.web.tuning import Tuning
 
 
 class Teacher:

@@ -83,7 +83,9 @@ class Tuning:
             lines = tuple(filter(str.strip, said.splitlines()))[-LINES:]
             if not running:
                 return Progress("failed" if self._process.returncode else "done", 1, lines)
-            return Progress("running", min(1, (time.monotonic() - self._began) / self._seconds), lines)
+            return Progress(
+                "running", min(1, (time.monotonic() - self._began) / self._seconds), lines
+            )
 
     def _is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None

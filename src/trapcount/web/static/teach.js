@@ -172,9 +172,9 @@ async function change(method, path, body, notice) {
   const parts = [grid, $("#bar")];
   for (const part of parts) part.ariaBusy = "true";
   try {
-    await request(method, path, body, { timeout: PATIENCE });
+    const naming = await request(method, path, body, { timeout: PATIENCE });
     await Promise.all([loadState(), loadGrid()]);
-    toast(notice);
+    toast(notice, { action: naming && { label: "Undo", run: () => undo(naming) } });
   } catch (error) {
     toast(error.message, { alarm: true });
     await loadState();
@@ -194,8 +194,8 @@ function give(name, role) {
   if (ids.length) change("POST", "/api/namings", { insects: ids, name, role }, `${ids.length} × ${name}`);
 }
 
-function undo() {
-  if (state.last_naming) change("DELETE", `/api/namings/${state.last_naming.id}`, undefined, "Taken back");
+function undo(naming = state.last_naming) {
+  if (naming) change("DELETE", `/api/namings/${naming.id}`, undefined, "Taken back");
 }
 
 function askName() {
@@ -221,7 +221,7 @@ function lookCloser(insect = chosen().at(-1)) {
 
 const clear = () => selection.set(selection.options, false);
 const turn = (step) => go(address({ page: Number(query().get("page")) + step || "" }));
-$("#undo").onclick = undo;
+$("#undo").onclick = () => undo();
 $("#like").onclick = findMore;
 $("#closer").onclick = () => lookCloser();
 $("#clear").onclick = clear;
