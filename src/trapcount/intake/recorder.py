@@ -20,10 +20,11 @@ from trapcount.detect.model import BUNDLED, Model, model_files
 from trapcount.detect.pipeline import SCORE_FLOOR
 from trapcount.detect.result import Result
 from trapcount.season.views import in_checks
-from trapcount.store import boxes, photos
+from trapcount.store import boxes, names, photos
 from trapcount.store.boxes import StoredModel
 from trapcount.store.database import Store
 from trapcount.store.photos import StoredPhoto
+from trapcount.store.taxa import set_taxon
 from trapcount.store.traps import trap_with
 
 NEIGHBOURS = 2
@@ -56,7 +57,7 @@ class Recorder:
         device: Device = "cpu",
         scheduler: str | None = None,
     ) -> None:
-        self.model = _chosen(store, model, device)
+        self.model, self.device = _chosen(store, model, device), device
         folder, settings = self.model.folder, self.model.settings
         floor = min(SCORE_FLOOR, settings.min_score)
         self.counter = Counter(self.model, min_score=floor, device=device, scheduler=scheduler)
@@ -70,7 +71,7 @@ class Recorder:
     def add(self, store: Store, result: Result, **facts: Any) -> StoredPhoto:
         """``facts`` are the fields of `StoredPhoto` that do not come from counting."""
         with store.writing():
-            boxes.put_model(store, self.stored)
+            self._introduce(store)
             photo = photos.add_photo(store, **facts, **self._fields(result))
             boxes.put_detections(store, photo, self.stored, result.detections, result.classes)
             return photos.photo_with(store, photo.id)
@@ -78,7 +79,7 @@ class Recorder:
     def recount(self, store: Store, id_: str, result: Result, beside: bool = False) -> StoredPhoto:
         """Store another count of a photo. A reviewed one, or with ``beside`` any, keeps its own."""
         with store.writing():
-            boxes.put_model(store, self.stored)
+            self._introduce(store)
             photo = photos.photo_with(store, id_)
             if result.status == "failed" != photo.status:
                 return photo
@@ -110,6 +111,14 @@ class Recorder:
                 path, seen = photos.path_of(store, photo), models.get(photo.id, [self.stored.id])
                 if self.stored.id not in seen and is_unchanged(path, photo.digest):
                     self.recount(store, photo.id, self.counter.count_photo(path), beside=True)
+
+    def _introduce(self, store: Store) -> None:
+        """Store the model, and what it knows of the classes that are new to the store."""
+        boxes.put_model(store, self.stored)
+        naming = self.model.settings.naming
+        for class_, about in naming.about.items() if naming else ():
+            if names.id_named(store, "taxa", class_) is None:
+                set_taxon(store, class_, role=about.role, scientific_name=about.scientific_name)
 
     def _fields(self, result: Result) -> dict[str, Any]:
         outlines = [np.round(outline.astype(float), 1).tolist() for outline in result.regions]

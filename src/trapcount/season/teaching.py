@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from trapcount.core.boxes import Floats
 from trapcount.core.choices import Role
 from trapcount.core.errors import StoreError
 from trapcount.detect.settings import About
@@ -16,11 +17,11 @@ from trapcount.identify.trust import Trust
 from trapcount.season import learning
 from trapcount.season.cards import taxon_id
 from trapcount.season.following import settle
-from trapcount.season.looking import look_at
+from trapcount.season.looking import LOOKS, look_at
 from trapcount.season.review import rule_on_insects, undo_naming
 from trapcount.store import gallery, looks, names
 from trapcount.store.database import Store
-from trapcount.store.lesson import lesson_of, mode_of, set_mode
+from trapcount.store.lesson import lesson_of, mode_of, set_mode, use_looks
 from trapcount.store.taxa import all_taxa, set_taxon
 from trapcount.track.insects import DISMISSED
 
@@ -105,11 +106,25 @@ def names_of(store: Store) -> list[Name]:
     ]
 
 
-def save_taught(store: Store, out: Path, base: str | Path) -> Path:
-    """A model folder that finds insects as ``base`` does, and names them as the store would."""
+def examples_in(store: Store) -> tuple[Floats, list[str], list[str], Floats]:
+    """The looks, names, cards and lengths of the insects that a person has named or rejected."""
+    use_looks(store, LOOKS)
+    for photo in looks.photos_with_unseen_examples(store):
+        look_at(store, photo)
     with store.reading():
         if not (examples := looks.examples(store)):
-            raise StoreError("Nothing has been taught yet: name some insects first.")
-        arrays, taxa = learning.arrays_of(store, examples), all_taxa(store).values()
-    about = {t.name: About(scientific_name=t.scientific_name, role=t.role) for t in taxa}
-    return save_model(learn_names(*arrays).namer, out, base, about=about)
+            raise StoreError(
+                f"No insect in {store.folder} has been named yet: name some on the Teach page."
+            )
+        return learning.arrays_of(store, examples)
+
+
+def facts_of_names(store: Store) -> dict[str, About]:
+    taxa = all_taxa(store).values()
+    return {t.name: About(scientific_name=t.scientific_name, role=t.role) for t in taxa}
+
+
+def save_taught(store: Store, out: Path, base: str | Path) -> Path:
+    """A model folder that finds insects as ``base`` does, and names them as the store would."""
+    namer = learn_names(*examples_in(store)).namer
+    return save_model(namer, out, base, about=facts_of_names(store))

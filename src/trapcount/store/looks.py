@@ -43,6 +43,11 @@ def photos_unseen(store: Store, trap: int | None = None, first_card: int = 0) ->
     return [photo for (photo,) in rows]
 
 
+def photos_with_unseen_examples(store: Store) -> list[str]:
+    rows = store.run(f"SELECT DISTINCT photo FROM insects WHERE {GIVEN} AND +look IS NULL")
+    return [photo for (photo,) in rows]
+
+
 def boxes_unseen(store: Store, photo: str) -> list[Box]:
     return store.run("SELECT x1, y1, x2, y2 FROM insects WHERE photo = ? AND +look IS NULL", photo)
 

@@ -31,6 +31,8 @@ CREATE TABLE sketches (  -- a few numbers in place of the features, to search al
     look INTEGER PRIMARY KEY REFERENCES looks ON DELETE CASCADE,
     sketch BLOB NOT NULL  -- signed bytes
 );
+CREATE TRIGGER looks_go_with_photos AFTER UPDATE OF removed ON photos WHEN new.removed
+BEGIN DELETE FROM looks WHERE photo = new.id; END;
 ALTER TABLE insects ADD COLUMN look INTEGER REFERENCES looks ON DELETE SET NULL;
 -- In millimetres, where the card's size gives it
 ALTER TABLE insects ADD COLUMN length REAL;

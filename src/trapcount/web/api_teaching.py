@@ -132,6 +132,6 @@ def use(store: Opened, teacher: Teaching, service: Shared) -> None:
     """Count new photos with the fine-tuned model from now on."""
     if teacher.tuning.progress().state != "done":
         raise Conflict("No fine-tuning has finished.")
-    recorder = Recorder(store, teacher.tuning.out, service.recorder.counter.device)
+    recorder = Recorder(store, teacher.tuning.out, service.recorder.device)
     add_tuned(store, recorder.stored.id)
     service.recorder = recorder

@@ -68,7 +68,8 @@ class Tuning:
             self._cancelled, children = True, []
             with suppress(psutil.Error):
                 children = psutil.Process(self._process.pid).children(recursive=True)
-            for process in (self._process, *children):
+            self._process.kill()
+            for process in children:
                 with suppress(psutil.Error):
                     process.kill()
             self._process.wait()
