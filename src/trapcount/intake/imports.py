@@ -90,6 +90,7 @@ def _storing(store: Store, reading: Reading[Any], dry_run: bool) -> Iterator[Non
         yield
         for kind, names in _names(store).items():
             if new := [name for id_, name in names.items() if id_ not in before[kind]]:
+                reading.added[kind] = new
                 reading.notes.append(f"New {kind}: {listed(new, 30)}.")
 
 

@@ -1,11 +1,32 @@
-"""A time that is typed into an option or a form."""
+"""Times and lists of names that are typed into an option or a form."""
 
+import re
 from datetime import datetime, time
 
 from trapcount.core.clock import now
 from trapcount.core.errors import StoreError
 from trapcount.intake.spreadsheets.dates import END_OF_DAY as END_OF_DAY
 from trapcount.intake.spreadsheets.dates import NOON, readings
+
+MOST_NAMES = 1000
+RUN = re.compile(r"(.*?)(\d{1,9}) to (?:\1)?(\d{1,9})", re.IGNORECASE)
+
+
+def typed_names(text: str) -> list[str]:
+    """Between commas or lines. ``A08 to A12`` is five; ``3-1`` is one, as a bay's first trap."""
+    names: list[str] = []
+    for part in filter(None, (" ".join(part.split()) for part in re.split(r"[,;\r\n]", text))):
+        if run := RUN.fullmatch(part[:1000]):
+            low, high = sorted((run[2], run[3]), key=int)
+            numbers = range(int(low), int(high) + 1)[: MOST_NAMES + 1]
+            names += (run[1] + str(number).zfill(len(low)) for number in numbers)
+        elif re.search(r"\d to .*\d", part[:1000]):
+            raise StoreError(f"{part!r} is unclear: begin both ends alike, as in A1 to A12.")
+        else:
+            names.append(part)
+        if len(names) > MOST_NAMES:
+            raise StoreError(f"Add at most {MOST_NAMES} traps at a time.")
+    return names
 
 
 def typed_time(text: str, default: time = NOON) -> datetime:

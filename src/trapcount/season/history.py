@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -93,9 +93,10 @@ def all_catches(store: Store, only: Sequence[Trap] | None = None) -> dict[Trap, 
         return {trap: catches_of(store, trap, taxa) for trap in wanted}
 
 
-def checks_of(store: Store, trap: Trap) -> list[Check]:
+def checks_of(store: Store, trap: Trap, days: Container[int] | None = None) -> list[Check]:
+    """All, or those that began on these ``days``, counted from 1970."""
     with store.reading():
-        catches = catches_of(store, trap)
+        catches = [c for c in catches_of(store, trap) if days is None or c.check // DAY in days]
         stored = {photo.id: photo for photo in photos.photos_of(store, trap.id)}
     by_check: dict[int, list[Catch]] = {}
     for catch in catches:

@@ -79,14 +79,14 @@ def presets() -> dict[str, dict[str, Any]]:
     return tomllib.loads(PRESETS_FILE.read_text("utf-8"))
 
 
-def _tidy(table: Any) -> Any:
+def tidy(table: Any) -> Any:
     """Keys and keywords in any case."""
     if isinstance(table, list):
-        return list(map(_tidy, table))
+        return list(map(tidy, table))
     if not isinstance(table, dict):
         return table
     fields = {
-        key_of(key).replace("-", "_").replace(" ", "_"): _tidy(value)
+        key_of(key).replace("-", "_").replace(" ", "_"): tidy(value)
         for key, value in table.items()
     }
     return fields | {
@@ -97,7 +97,7 @@ def _tidy(table: Any) -> Any:
 def read_rules(store: Store) -> Rules:
     path = store.folder / RULES_FILE
     try:
-        data = _tidy(tomllib.loads("\n".join(read_lines(path)))) if path.exists() else {}
+        data = tidy(tomllib.loads("\n".join(read_lines(path)))) if path.exists() else {}
         file = validated(_File, data)
     except (ValueError, RecursionError, TrapcountError) as error:
         return Rules(None, [], [f"No alerts are being checked by the rules in {path}: {error}"])
@@ -106,7 +106,7 @@ def read_rules(store: Store) -> Rules:
         file.rule if isinstance(file.rule, list | tuple) else [file.rule], 1
     ):
         try:
-            rule = _rule(entry)
+            rule = rule_of(entry)
             if rule.name in {earlier.name for earlier in found.rules}:
                 raise StoreError("an earlier rule has the same name.")
             found.rules.append(rule)
@@ -115,10 +115,10 @@ def read_rules(store: Store) -> Rules:
     return found
 
 
-def _rule(entry: Any) -> Rule:
+def rule_of(entry: Any) -> Rule:
     if isinstance(entry, dict) and "preset" in entry:
-        name = entry.pop("preset").replace(" ", "-").replace("_", "-")
+        name = entry["preset"].replace(" ", "-").replace("_", "-")
         if name not in presets():
             raise StoreError(f"no preset {name!r}; there are: {', '.join(presets())}.")
-        entry = presets()[name] | entry
+        entry = presets()[name] | {key: one for key, one in entry.items() if key != "preset"}
     return validated(Rule, entry)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from trapcount.store.database import Store
 
@@ -33,6 +33,16 @@ def mute(store: Store, alerts: Iterable[Alert]) -> None:
     """These never fire, unless they have already."""
     with store.writing():
         store.put("alerts", *(a._asdict() | {"shown": 1, "muted": 1} for a in alerts), keep=True)
+
+
+def hand_over(store: Store, kind: Literal["trap", "site"], source: int, target: int) -> None:
+    """When two places are merged, what has fired for either does not fire again."""
+    old, new = (f'["{kind}", {id_},' for id_ in (source, target))
+    store.run(
+        "UPDATE OR IGNORE alerts SET key = ?2 || substr(key, length(?1) + 1) "
+        "WHERE substr(key, 1, length(?1)) = ?1",
+        *(old, new),
+    )
 
 
 def show_new(store: Store, show: Callable[[Alert], None]) -> list[Alert]:

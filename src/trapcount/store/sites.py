@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from trapcount.core.errors import Conflict
-from trapcount.store import names
+from trapcount.store import alerts, names
 from trapcount.store.database import Store
 from trapcount.store.traps import all_traps, change_trap
 
@@ -57,6 +57,7 @@ def merge_sites(store: Store, source: Site, target: Site) -> None:
             change_trap(store, trap, site=target.name)
         for table in ("events", "measurements"):
             store.run(f"UPDATE OR IGNORE {table} SET site = ? WHERE site = ?", target.id, source.id)
+        alerts.hand_over(store, "site", source.id, target.id)
         names.hand_over(store, "sites", source.id, source.name, target.id)
 
 

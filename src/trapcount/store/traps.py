@@ -13,7 +13,7 @@ from trapcount.core.choices import TrapKind
 from trapcount.core.clock import DAY, HOUR, now, seconds_of, time_at
 from trapcount.core.errors import Conflict, StoreError
 from trapcount.core.settings import Settings, validated
-from trapcount.store import names
+from trapcount.store import alerts, names
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 
@@ -55,6 +55,11 @@ class Trap(TrapFacts):
     """Its name; or ``site/name``, if another site has a trap of that name."""
     site: str | None = None
     site_id: int | None = None
+
+    @property
+    def full_name(self) -> str:
+        """``site/name``, which still finds it once another site has a trap of its name."""
+        return f"{self.site}/{self.name}" if self.site else self.name
 
     def seconds(self, time: datetime) -> int:
         """A time on this trap's wall clock."""
@@ -195,6 +200,7 @@ def merge_traps(store: Store, source: Trap, target: Trap) -> None:
             )
         for table in ("photos", "counts", "events", "insects"):
             store.run(f"UPDATE OR IGNORE {table} SET trap = ? WHERE trap = ?", target.id, source.id)
+        alerts.hand_over(store, "trap", source.id, target.id)
         names.hand_over(store, "traps", source.id, source.name, target.id)
         _remember(store, source, target.id)
         theirs, own = (

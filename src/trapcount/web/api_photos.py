@@ -30,8 +30,9 @@ from trapcount.store.database import Store
 from trapcount.store.derived import insect_ids
 from trapcount.store.photos import StoredPhoto
 from trapcount.store.taxa import UNNAMED, all_taxa
-from trapcount.store.traps import all_traps, trap_named, trap_with
-from trapcount.web import shapes
+from trapcount.store.traps import Trap, all_traps, trap_named, trap_with
+from trapcount.web import shapes, tickets
+from trapcount.web.qr import trap_on_label
 from trapcount.web.service import Opened, Shared
 
 router = APIRouter(prefix="/api")
@@ -85,18 +86,32 @@ async def count(
 async def add_photo(
     service: Shared,
     photo: PhotoFile,
-    trap: Annotated[str, Form(description="A new name makes a new trap.")],
+    trap: Annotated[str | None, Form(description="A new name makes a new trap.")] = None,
+    ticket: Annotated[str | None, Form(description="In place of trap: from /api/round.")] = None,
+    label: Annotated[UploadFile | None, File(description="Or a photo of the trap's label.")] = None,
+    unsorted: Annotated[bool, Form(description="Or none of these: it is sorted later.")] = False,
     side: Annotated[Side | None, Form()] = None,
-    time: Annotated[str | None, Form(description="Default: EXIF, the name, or now.")] = None,
+    time: Annotated[str | None, Form(description="Default: EXIF or the name.")] = None,
+    default_time: Annotated[str | None, Form(description="If these give no clear date.")] = None,
+    device_time: Annotated[str | None, Form(description="If they give none. Default: now.")] = None,
     new_card: Annotated[bool, Form(description="It was changed since the last photo.")] = False,
 ) -> shapes.Uploaded:
     """Count a photo and store it. Sending it again changes nothing."""
-    taken = typed_time(time) if time else None
+    taken, *otherwise = (typed_time(t) if t else None for t in (time, default_time, device_time))
+    if not (trap or ticket or label or unsorted):
+        raise TrapcountError("Say which trap the photo is of.")
+
+    def place(store: Store) -> Trap | str | None:
+        if label:
+            return trap_named(store, trap_on_label(label.file.read()))
+        return tickets.trap_of(store, ticket) if ticket else trap
 
     def work(threads: int) -> shapes.Uploaded:
-        upload = Upload(photo.file.read(), photo.filename or "", trap, side, taken, new_card)
-        result = _readable(service.recorder.counter.count_photo(upload.content, threads))
+        content = photo.file.read()
+        result = _readable(service.recorder.counter.count_photo(content, threads))
         with opened(service.folder) as store:
+            name = photo.filename or ""
+            upload = Upload(content, name, place(store), side, taken, new_card, *otherwise)
             stored = take(store, service.recorder, upload, result)
             with suppress(StoreFault):  # the photo is stored; readers work out the rest
                 settle(store)

@@ -6,8 +6,10 @@ from fastapi import APIRouter
 
 from trapcount.core.errors import Conflict
 from trapcount.export.tables import class_table, site_table
+from trapcount.intake.typed import typed_names
 from trapcount.store import deleting, sites, taxa, traps
 from trapcount.store.database import Store
+from trapcount.store.names import key_of
 from trapcount.web import shapes
 from trapcount.web.api_photos import PhotoFile
 from trapcount.web.qr import trap_on_label
@@ -34,6 +36,22 @@ def set_trap(store: Opened, trap: shapes.TrapChange) -> traps.Trap:
     return traps.set_trap(store, **trap.model_dump(exclude_unset=True))
 
 
+@router.patch("/traps", status_code=204)
+def change_traps(store: Opened, sent: shapes.TrapsChange) -> None:
+    """Give several traps the same site, card size or other facts."""
+    fields = sent.model_dump(exclude_unset=True, exclude={"ids"})
+    with store.writing():
+        for id_ in sent.ids:
+            traps.change_trap(store, traps.trap_with(store, id_), **fields)
+
+
+@router.patch("/traps/{id}")
+def change_trap(store: Opened, id: int, sent: shapes.TrapChange) -> traps.Trap:
+    """Change a trap's name, site or facts."""
+    fields = sent.model_dump(exclude_unset=True)
+    return traps.change_trap(store, traps.trap_with(store, id), **fields)
+
+
 @router.post("/traps/rename")
 def rename_trap(store: Opened, sent: shapes.Renaming) -> traps.Trap:
     """Rename a trap. Its folder, its label and the rules that name it keep working."""
@@ -55,13 +73,31 @@ def delete_trap(store: Opened, sent: shapes.Deleting) -> None:
 @router.post("/label")
 async def read_label(service: Shared, photo: PhotoFile) -> dict[str, str]:
     """The trap whose printed QR label is in a photo."""
-    return {"trap": await service.in_turn(lambda _: trap_on_label(photo.file.read()))}
+
+    def work(_threads: int) -> dict[str, str]:
+        name = trap_on_label(photo.file.read())
+        with Store(service.folder) as store:
+            trap = traps.find_trap(store, name)
+            return {"trap": trap.label if trap else name}
+
+    return await service.in_turn(work)
 
 
 @router.get("/sites")
 def list_sites(store: Opened) -> list[dict[str, Any]]:
     """Every site. Giving a trap a site makes it."""
     return site_table(store).records()
+
+
+@router.post("/sites", status_code=204)
+def add_site(store: Opened, sent: shapes.NewTraps) -> None:
+    """Add a site, or traps to one. Those that it has already stay as they are."""
+    with store.writing():
+        site = sites.add_site(store, sent.name)
+        there = {trap.key for trap in traps.all_traps(store, site.id)}
+        for key, name in {key_of(name): name for name in typed_names(sent.traps)}.items():
+            if key not in there:
+                traps.add_trap(store, name, site.name)
 
 
 @router.post("/sites/rename", status_code=204)

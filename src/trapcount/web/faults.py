@@ -11,6 +11,7 @@ from trapcount.core.settings import Invalid
 FIELDS = {
     "at_least": "The threshold",
     "days": "The number of days",
+    "ids": "The choice of traps",
     "in_a_row": "The number of times in a row",
     "into": "What to merge it with",
     "min_score": "The lowest score",
@@ -30,6 +31,7 @@ DEMANDS = {
     "less_than_equal": "must be {le:g} or less",
     "string_too_long": "may have at most {max_length} characters",
     "string_too_short": "is missing",
+    "too_short": "is missing",
     "too_long": "may have at most {max_length} entries",
     "literal_error": "must be {expected}",
     "value_error": "is {error}",
@@ -58,6 +60,8 @@ def told(error: Exception) -> dict[str, str]:
 
 def _about_field(fault: Mapping[str, Any]) -> dict[str, str]:
     field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "body")
+    if field == "body" and fault["type"] == "value_error":
+        return {"detail": f"{str(fault['ctx']['error']).capitalize()}."}
     if field == "body":
         return {"detail": "What was sent cannot be read."}
     subject = FIELDS.get(field) or f"The {field.replace('_', ' ').strip()}"

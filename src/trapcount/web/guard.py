@@ -7,10 +7,11 @@ from pathlib import Path
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from trapcount.core.files import replacing
+from trapcount.pages import rendered
 
 TOKEN_FILE = "token"
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -61,6 +62,7 @@ class Guard:
         request = Request(scope)
         if answer := self._stranger(request) or _other_site(request) or self._too_much(request):
             return await answer(scope, receive, send_with_headers)
+        request.state.token = self._token
         carries = request.method != "GET"
         self._waiting += carries
         try:
@@ -83,14 +85,15 @@ class Guard:
         offered = bearer.strip() if scheme.lower() == "bearer" else None
         if self._is_token(offered) or self._is_token(request.cookies.get(self._cookie)):
             return None
-        message = (
-            "Open the link or QR code that 'trapcount serve' showed, "
-            "or send its token as 'Authorization: Bearer TOKEN'."
-        )
-        return _refusal(request, 401, message, {"WWW-Authenticate": "Bearer"})
+        challenge = {"WWW-Authenticate": "Bearer"}
+        if not request.url.path.startswith("/api/"):
+            values = {"tried": "token" in request.query_params, "kept": request.query_params}
+            return HTMLResponse(rendered("web/templates/sign_in.html", **values), 401, challenge)
+        message = "This device is not signed in: open the link or QR code with the server's token."
+        return _refusal(request, 401, message, challenge)
 
     def _is_token(self, offered: str | None) -> bool:
-        return secrets.compare_digest((offered or "").encode(), str(self._token).encode())
+        return secrets.compare_digest((offered or "").strip().encode(), str(self._token).encode())
 
     def _signed_in(self, request: Request) -> Response:
         """The token moves to a cookie, out of the address bar."""

@@ -6,17 +6,15 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import segno
 import uvicorn
 
 from trapcount.core.choices import Device
 from trapcount.core.errors import TrapcountError
+from trapcount.web.addresses import network_addresses
 from trapcount.web.app import create_app
 from trapcount.web.guard import token_of
 from trapcount.web.service import Service
-
-VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "vethernet", "bridge")
 
 
 def run(
@@ -33,7 +31,7 @@ def run(
     with listener:
         bound, port = listener.getsockname()[:2]
         place = ipaddress.ip_address(bound)
-        names = _network_addresses() if place.is_unspecified else [host]
+        names = (network_addresses() or ["127.0.0.1"]) if place.is_unspecified else [host]
         addresses = [f"http://{f'[{name}]' if ':' in name else name}:{port}" for name in names]
         service = Service(store, model, device, addresses[0])
         token = token_of(store) if with_token or not place.is_loopback else None
@@ -44,17 +42,6 @@ def run(
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
-
-
-def _network_addresses() -> list[str]:
-    """This computer's addresses, those that a phone is likeliest to reach first."""
-    found = [
-        (name.lower().startswith(VIRTUAL), not entry.address.startswith("192.168."), entry.address)
-        for name, entries in psutil.net_if_addrs().items()
-        for entry in entries
-        if entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
-    ]
-    return [address for *_, address in sorted(found)] or ["127.0.0.1"]
 
 
 def _announce(addresses: list[str], token: str | None) -> None:

@@ -139,10 +139,12 @@ class ClassChange(Sent):
     parent: str | None = None
 
 
-class TrapChange(Sent):
-    """Fields that are left out stay as they are."""
+class NewTraps(Sent):
+    name: str = Field(description="The site's.")
+    traps: str = Field("", max_length=100_000, description="Such as 'door, A1 to A12'.")
 
-    name: str
+
+class _TrapFacts(Sent):
     site: str | None = None
     latitude: float | None = None
     longitude: float | None = None
@@ -152,6 +154,18 @@ class TrapChange(Sent):
     kind: TrapKind = "sticky"
     lure: str | None = None
     threshold: float | None = Field(None, description="Pests per week that raise an alert.")
+
+
+class TrapChange(_TrapFacts):
+    """Fields that are left out stay as they are."""
+
+    name: str
+
+
+class TrapsChange(_TrapFacts):
+    """Fields that are left out stay as they are."""
+
+    ids: list[int] = Field(min_length=1)
 
 
 class EventChange(Sent):

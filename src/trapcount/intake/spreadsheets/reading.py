@@ -53,6 +53,8 @@ class Reading(Generic[Record]):
     columns: list[ColumnUse] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What else was left out or assumed, in sentences."""
+    added: dict[str, list[str]] = field(default_factory=dict)
+    """The ``sites``, ``traps`` and ``classes`` that are new to the store."""
 
     def preview(self, most: int) -> list[dict[str, object]]:
         """The first records as flat rows of text and numbers, for a table or for JSON."""
