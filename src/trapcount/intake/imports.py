@@ -6,11 +6,12 @@ from typing import Any
 
 from trapcount.core.choices import SheetKind
 from trapcount.core.errors import SheetError, StoreError, TrapcountError
+from trapcount.intake.spreadsheets import counts
 from trapcount.intake.spreadsheets.counts import CountRow, read_counts
 from trapcount.intake.spreadsheets.reading import Placed, Reading, Source
 from trapcount.intake.spreadsheets.table import Hints, listed
-from trapcount.intake.spreadsheets.traps import TrapRow, read_traps
-from trapcount.intake.spreadsheets.weather import Day, read_measurements
+from trapcount.intake.spreadsheets.traps import TRAPS, TrapRow, read_traps
+from trapcount.intake.spreadsheets.weather import MEASUREMENTS, Day, read_measurements
 from trapcount.season.alerts import current_keys, mute_history
 from trapcount.store import entries, sites, traps
 from trapcount.store.database import Store
@@ -75,6 +76,11 @@ def import_measurements(
     return reading
 
 
+COLUMN_ROLES: dict[SheetKind, list[str]] = {
+    "counts": list(counts.ROLES),
+    "traps": list(TRAPS.roles),
+    "measurements": list(MEASUREMENTS.roles),
+}
 IMPORTS: dict[SheetKind, Callable[[Store, Source, Hints, bool], Reading[Any]]] = {
     "traps": import_traps,
     "counts": import_counts,

@@ -49,6 +49,11 @@ class Proposed(NamedTuple):
     side: Side | None = None
 
 
+def unsorted_photos(store: Store) -> list[StoredPhoto]:
+    """In order of time; and of arrival, where only their day is known."""
+    return sorted(photos.photos_of(store, None), key=lambda photo: (photo.time, photo.number))
+
+
 def is_label_only(photo: StoredPhoto, share: float) -> bool:
     return photo.reason == NO_TRAP or share > (
         LABEL_FILLS if photo.framed else LABEL_FILLS_UNFRAMED

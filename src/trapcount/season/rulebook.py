@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -47,12 +47,26 @@ def rule_with(store: Store, id_: str) -> Written:
     return rules[_place(rules, id_)]
 
 
+def places_of(store: Store, rule: Rule) -> tuple[str | None, set[int]]:
+    """Its site as that is now called, and the ids of those of its traps that are still there."""
+    site, found = rule.site, set()
+    with suppress(Missing):
+        site = site and site_named(store, site).name
+    for name in rule.traps:
+        with suppress(Conflict, Missing):
+            found.add(trap_named(store, name, rule.site).id)
+    return site, found
+
+
 def put_rule(store: Store, rule: Rule, id_: str | None = None) -> str:
     """Add a rule, or replace the one with this id. Returns its id."""
     if rule.site:
         site_named(store, rule.site)
-    for name in rule.traps:
-        trap_named(store, name, rule.site)
+    # With its site, a trap's name still finds it once another site has one of that name.
+    named = (trap_named(store, name, rule.site) for name in rule.traps)
+    rule = rule.model_copy(
+        update={"traps": tuple(trap.name if rule.site else trap.full_name for trap in named)}
+    )
     fields = rule.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     with _editing(store) as document:
         tables = _tables(document)

@@ -59,6 +59,27 @@ def days_checked(store: Store, traps: Sequence[Trap], page: Page) -> list[tuple[
     return store.run(f"{days} ORDER BY 2 DESC, 1 LIMIT ? OFFSET ?", ids, ids, page.most, page.skip)
 
 
+def days_asking(
+    store: Store, traps: Sequence[Trap], questions: Collection[str | None]
+) -> list[tuple[int, int]]:
+    """The same, but every day on which a check began that has one of these questions."""
+    return store.run(
+        f"SELECT DISTINCT trap, check_time / {DAY} FROM views "
+        f"WHERE question {_AMONG} AND +trap {_AMONG} ORDER BY 2 DESC, 1",
+        *(json.dumps(list(questions)), json.dumps([trap.id for trap in traps])),
+    )
+
+
+def photo_before(store: Store, trap: Trap, id_: str) -> StoredPhoto | None:
+    """The trap's last counted photo before this one."""
+    rows = store.run(
+        "SELECT * FROM photos WHERE trap = ? AND status = 'ok' "
+        "AND time < (SELECT time FROM photos WHERE id = ?) ORDER BY time DESC LIMIT 1",
+        *(trap.id, id_),
+    )
+    return StoredPhoto._make(rows[0]) if rows else None
+
+
 def last_times(store: Store) -> dict[int, int]:
     """By trap, the time of its last usable photo or count; 0 if it has none."""
     photo = "SELECT time FROM photos WHERE trap = traps.id AND status = 'ok' ORDER BY time DESC"

@@ -8,8 +8,10 @@ from pydantic import Field
 from trapcount.core.clock import now
 from trapcount.core.errors import Missing
 from trapcount.season import notify, rulebook
+from trapcount.season.feeds import feeds_of
 from trapcount.season.rules import Rule, presets, read_rules
 from trapcount.store.alerts import Alert
+from trapcount.web import faults
 from trapcount.web.service import Opened
 from trapcount.web.shapes import Sent
 
@@ -28,7 +30,7 @@ def list_rules(store: Opened) -> list[dict[str, Any]]:
 
 @router.post("/rules", status_code=204)
 def add_rule(store: Opened, rule: Rule, response: Response) -> None:
-    """Add a rule, with the fields that it has in the file. The header Location gives its address."""
+    """Add a rule, with the fields that it has in the file. Its address is in Location."""
     response.headers["Location"] = f"/api/rules/{rulebook.put_rule(store, rule)}"
 
 
@@ -44,6 +46,13 @@ def remove_rule(store: Opened, id: str) -> None:
     rulebook.remove_rule(store, id)
 
 
+@router.get("/rules/problems")
+def list_problems(store: Opened) -> list[str]:
+    """Why a valid rule is not applied: its trap or site is gone, or no counts can feed it."""
+    broken = read_rules(store).problems
+    return [faults.plain(problem) for problem in feeds_of(store).problems if problem not in broken]
+
+
 @router.post("/rules/reset", status_code=204)
 def reset_rules(store: Opened) -> None:
     """Start again with a new store's rules. The file is kept as rules.broken.toml."""
@@ -52,7 +61,7 @@ def reset_rules(store: Opened) -> None:
 
 @router.get("/presets")
 def list_presets() -> dict[str, dict[str, Any]]:
-    """Published thresholds, as rules."""
+    """Published action levels, as rules."""
     return presets()
 
 

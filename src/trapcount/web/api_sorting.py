@@ -97,7 +97,7 @@ def propose(store: Opened, sent: Dump) -> Proposal:
                 one.retake,
                 known.get(one.chosen) if isinstance(one.chosen, int) else one.chosen,
             )
-            for photo in photos.photos_of(store, None)
+            for photo in sorting.unsorted_photos(store)
             if (one := given.get(photo.id))
         ]
     each = sent.per_trap or sorting.photos_per_trap(found, len(order[site]))

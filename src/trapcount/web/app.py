@@ -15,16 +15,38 @@ from fastapi.staticfiles import StaticFiles
 from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
 from trapcount.web import (
     api_entries,
+    api_imports,
     api_photos,
     api_places,
+    api_round,
+    api_rules,
     api_season,
+    api_sorting,
+    entry_pages,
     faults,
+    field_pages,
     review_pages,
+    settings_pages,
     views,
 )
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
 
+PARTS = (
+    api_photos,
+    api_season,
+    api_entries,
+    api_places,
+    api_round,
+    api_sorting,
+    api_rules,
+    api_imports,
+    field_pages,
+    entry_pages,
+    settings_pages,
+    views,
+    review_pages,
+)
 STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, StoreFault: 507, OSError: 507}
 STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 """Python takes these from Windows' registry, which other programs set to text/plain."""
@@ -56,7 +78,7 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
         ),
     )
     app.state.service = service
-    for part in (api_photos, api_season, api_entries, api_places, views, review_pages):
+    for part in PARTS:
         app.include_router(part.router)
     for ending, kind in STATIC_TYPES.items():
         mimetypes.add_type(kind, ending)

@@ -9,16 +9,19 @@ from fastapi.exceptions import RequestValidationError
 from trapcount.core.settings import Invalid
 
 FIELDS = {
-    "at_least": "The threshold",
+    "at_least": "The action level",
     "days": "The number of days",
     "ids": "The choice of traps",
     "in_a_row": "The number of times in a row",
     "into": "What to merge it with",
-    "min_score": "The lowest score",
+    "max_length_mm": "The greatest length",
+    "min_length_mm": "The least length",
+    "min_score": "The least score",
     "on_card": "Whether the count is of all on the card",
     "silent_days": "The number of days",
     "since": "The date",
     "sum_over_days": "The number of days",
+    "threshold": "The action level",
     "timezone": "The time zone",
 }
 """Those whose own names do not read as words."""
@@ -45,6 +48,10 @@ DEMANDS = {
 COMMAND = re.compile(r"[;,]? (with )?'trapcount [^']*'[^.]*")
 
 
+def plain(message: str) -> str:
+    return COMMAND.sub("", message).replace("..", ".")
+
+
 def told(error: Exception) -> dict[str, str]:
     """The JSON for an error: its ``detail``, and the ``field`` that it is about, if one is."""
     if isinstance(error, RequestValidationError):
@@ -54,7 +61,7 @@ def told(error: Exception) -> dict[str, str]:
     elif isinstance(error, OSError):
         found = {"detail": f"Nothing was stored: {error.strerror}."}
     else:
-        found = {"detail": COMMAND.sub("", str(error)).replace("..", ".")}
+        found = {"detail": plain(str(error))}
     return {key: text.encode(errors="backslashreplace").decode() for key, text in found.items()}
 
 

@@ -63,3 +63,12 @@ export function plural(count, one, many = `${one}s`) {
 }
 
 export const insects = (count) => plural(count, "insect");
+
+/** A wall-clock time such as 2027-01-04T09:30:00 as "4 Jan 2027". */
+export function dayText(time) {
+  const words = { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" };
+  return new Date(time.slice(0, 10)).toLocaleDateString("en-GB", words);
+}
+
+/** The same as "4 Jan 2027, 09:30". */
+export const momentText = (time) => `${dayText(time)}, ${time.slice(11, 16)}`;

@@ -4,6 +4,7 @@
 //   data-saved    the notice afterwards; "Saved" unless given
 //   data-then     "stay", or the address to go to; otherwise the page is loaded again
 //   data-confirm  a question to ask first
+//   data-patience the seconds to wait for an answer that may be slow
 //
 // The form gets a "saved" event with the server's answer as its detail. A button that opens a
 // dialog may give its form an address in data-api and values in data-fill; only changes are sent.
@@ -16,7 +17,8 @@ const filled = new WeakMap();
 
 /**
  * An empty number is null, a checkbox true or false, and fields with data-list gather in a list.
- * A field with data-json holds JSON, and one with data-optional is left out while it is empty.
+ * A field with data-json holds JSON, and one with data-spread holds several fields as JSON.
+ * One with data-optional is left out while it is empty.
  */
 export function valuesOf(form, submitter) {
   const values = {};
@@ -25,6 +27,7 @@ export function valuesOf(form, submitter) {
     const skipped = !name || field.matches(":disabled") || (type === "submit" && field !== submitter);
     if (skipped || (type === "radio" && !checked) || ("optional" in dataset && !value)) continue;
     if ("list" in dataset) (values[name] ??= []).push(...(type !== "checkbox" || checked ? [value] : []));
+    else if ("spread" in dataset) Object.assign(values, JSON.parse(value || "{}"));
     else if ("json" in dataset) values[name] = JSON.parse(value);
     else if (type === "checkbox") values[name] = checked;
     else if (type === "number") values[name] = value === "" ? null : Number(value);
@@ -49,6 +52,13 @@ export function showFault(form, error) {
   field?.focus();
 }
 
+/** These values for a request that carries files. */
+export function formData(values) {
+  const parts = new FormData();
+  for (const [name, value] of Object.entries(values)) if (value != null) parts.set(name, value);
+  return parts;
+}
+
 function bodyOf(form, submitter) {
   const values = valuesOf(form, submitter);
   for (const [name, value] of Object.entries(filled.get(form) ?? {})) {
@@ -59,10 +69,7 @@ function bodyOf(form, submitter) {
     if (!firstTried.has(form)) firstTried.set(form, clockTime());
     values.time = firstTried.get(form);
   }
-  if (!form.querySelector("[type=file]")) return values;
-  const parts = new FormData();
-  for (const [name, value] of Object.entries(values)) if (value != null) parts.set(name, value);
-  return parts;
+  return form.querySelector("[type=file]") ? formData(values) : values;
 }
 
 /** Load this page again, or another, and show the notice there. */
@@ -73,12 +80,12 @@ export function leave(notice, address) {
 }
 
 async function send(form, submitter) {
-  const { api, method = "POST", saved = "Saved", then, confirm } = form.dataset;
+  const { api, method = "POST", saved = "Saved", then, confirm, patience } = form.dataset;
   form.setAttribute("aria-busy", true);
   showFault(form);
   try {
     if (!confirm || (await confirmed(confirm, submitter?.textContent.trim() || "Go on"))) {
-      const detail = await request(method, api, bodyOf(form, submitter));
+      const detail = await request(method, api, bodyOf(form, submitter), { timeout: patience && 1000 * patience });
       firstTried.delete(form);
       form.dispatchEvent(new CustomEvent("saved", { detail, bubbles: true }));
       if (then !== "stay") return leave(saved, then); // busy until the page is gone
@@ -109,6 +116,11 @@ document.addEventListener("click", ({ target }) => {
   filled.set(form, valuesOf(form));
   showFault(form);
 });
+
+if (location.hash === "#add") {
+  history.replaceState(null, "", location.pathname + location.search);
+  document.querySelector("dialog#add")?.showModal();
+}
 
 // A page that the Back button brings from memory may show what has been changed since.
 addEventListener("pageshow", ({ persisted }) => {

@@ -1,29 +1,76 @@
-import { insects, request } from "./api.js";
+// The form for adding photos. What it says is fixed in each photo as that is added, and then reset.
+import { request } from "./api.js";
+import { formData } from "./forms.js";
+import { outbox } from "./outbox.js";
+import { addPhotos, countText } from "./photos.js";
+import { clearCounted, placeNamed } from "./upload_list.js";
 
 const form = document.querySelector("#upload");
-const trap = form.elements.trap;
-let queue = Promise.resolve();
-let unsent = 0;
+const { of, trap, side, new_card: newCard, default_time: date } = form.elements;
+const hint = document.querySelector("#trap-hint");
+const preview = document.querySelector("#preview");
+/** The photo of a label that has not been read yet. Photos carry it along, for the server to read. */
+let label;
+let previewed;
 
-function addCard(about) {
-  const card = document.querySelector("#result").content.firstElementChild.cloneNode(true);
-  card.querySelector(".about").textContent = about;
-  document.querySelector("#results").prepend(card);
-  return card;
+function showChoice(note = "") {
+  const one = of.value === "one";
+  Object.assign(document.querySelector("#one"), { hidden: !one, disabled: !one });
+  document.querySelector("#several").hidden = one;
+  trap.required = !label;
+  hint.textContent = note || (trap.value && placeNamed(trap.value).trap ? "This makes a new trap." : "");
 }
 
-function tell(card, heading, note = "") {
-  card.querySelector("h2").textContent = heading;
-  const text = note.charAt(0).toUpperCase() + note.slice(1);
-  Object.assign(card.querySelector(".note"), { textContent: text, hidden: !note });
+function chooseTrap(name, labelPhoto, note) {
+  label = labelPhoto;
+  if (trap.value !== name) trap.value = name;
+  side.value = "";
+  newCard.checked = false;
+  showChoice(note);
 }
 
-function show(card, photo) {
-  if (photo.count === null) tell(card, "Not counted", `${photo.reason}. Take another photo.`);
-  else tell(card, insects(photo.count) + (photo.new === null ? "" : `, ${photo.new} new`), photo.question ? `${photo.question} Answer on the trap's page.` : photo.warning);
-  Object.assign(card.querySelector("a"), { href: `/review/${photo.id}`, hidden: false });
-  const picture = card.querySelector("svg");
-  picture.removeAttribute("hidden");
+/** So that a reload does not bring back the trap that the page was opened for. */
+function keepInAddress() {
+  history.replaceState(null, "", trap.value ? `?${new URLSearchParams({ trap: trap.value })}` : "/upload");
+}
+
+async function readLabel({ target }) {
+  const [photo] = target.files;
+  if (!photo) return;
+  target.value = "";
+  chooseTrap("", photo, "Reading the label. You can take its trap's photos now.");
+  keepInAddress();
+  const answer = await request("POST", "/api/label", formData({ photo })).catch((error) => error);
+  if (label !== photo) return;
+  if (answer.status < 500) return chooseTrap("", undefined, answer.message);
+  if (!answer.trap) return showChoice("The label is read later, with its trap's photos. You can take them now.");
+  [label, trap.value] = [undefined, answer.trap];
+  showChoice();
+  keepInAddress();
+}
+
+function place() {
+  const dated = date.value && { default_time: date.value };
+  if (of.value !== "one") return { about: "To be sorted", fields: { ...dated, unsorted: true } };
+  const fields = { ...dated, side: side.value || null, new_card: newCard.checked };
+  if (label) return { about: "The trap on the label", fields, label };
+  return { about: trap.value, fields: { ...fields, ...placeNamed(trap.value) } };
+}
+
+function added({ target }) {
+  const number = target.files.length;
+  if (number > 1) clearCounted();
+  preview.hidden = true;
+  previewed = number === 1 ? target.files[0].name : undefined;
+  addPhotos(target, place());
+  side.value = date.value = "";
+  newCard.checked = false;
+}
+
+function showBoxes(photo) {
+  const picture = preview.querySelector("svg");
+  preview.querySelector("h2").textContent = `${photo.trap}: ${countText(photo)}${photo.new === null ? "" : `, ${photo.new} new`}`;
+  preview.querySelector(".legend").hidden = photo.new === null;
   picture.setAttribute("viewBox", `0 0 ${photo.width} ${photo.height}`);
   picture.querySelector("image").setAttribute("href", `/api/photos/${photo.id}/picture?side=1400`);
   for (const kind of ["old", "new"]) {
@@ -31,75 +78,22 @@ function show(card, photo) {
     const path = boxes.map(({ bbox: [x, y, width, height] }) => `M${x} ${y}h${width}v${height}h${-width}z`);
     picture.querySelector(`.${kind}`).setAttribute("d", path.join(""));
   }
+  preview.hidden = false;
 }
 
-function describe(card, photo) {
-  const link = Object.assign(document.createElement("a"), {
-    href: `/trap?${new URLSearchParams({ name: photo.trap })}`,
-    textContent: photo.trap,
-  });
-  const time = photo.time.slice(0, 16).replace("T", " ");
-  const source = photo.time_from === "upload" ? " (the photo has no date, so it is dated now)" : "";
-  card.querySelector(".about").replaceChildren(link, ` · ${time}${source}`);
-}
-
-async function send(card, fields) {
-  const again = card.querySelector("button");
-  again.hidden = true;
-  tell(card, "Counting…");
-  let photo;
-  try {
-    photo = await request("POST", "/api/photos", fields);
-  } catch (error) {
-    tell(card, "Not stored", error.message);
-    again.hidden = false;
-    again.onclick = () => {
-      if (form.elements.time.value) fields.set("time", form.elements.time.value);
-      enqueue(card, fields);
-    };
-    return;
-  } finally {
-    unsent -= 1;
-  }
-  show(card, photo);
-  describe(card, photo);
-  document.querySelector("#unknown").hidden = true;
-  card.scrollIntoView({ behavior: "smooth" });
-}
-
-function enqueue(card, fields) {
-  unsent += 1;
-  queue = queue.then(() => send(card, fields));
-}
-
+outbox.addEventListener("sent", ({ detail: { item, answer } }) => {
+  if (!answer) return;
+  if (!answer.trap) document.querySelector("#to-sort").hidden = false;
+  else if (item.name === previewed && answer.count !== null) showBoxes(answer);
+  if (item.fields.trap === trap.value) hint.textContent = "";
+});
 for (const input of document.querySelectorAll("#camera, #files")) {
   input.addEventListener("click", (event) => form.reportValidity() || event.preventDefault());
-  input.addEventListener("change", () => {
-    for (const file of [...input.files].sort((a, b) => a.lastModified - b.lastModified)) {
-      const fields = new FormData(form);
-      fields.set("photo", file);
-      enqueue(addCard(file.name), fields);
-      form.elements.new_card.checked = false;
-    }
-    input.value = form.elements.time.value = "";
-  });
+  input.addEventListener("change", added);
 }
-
-document.querySelector("#label").addEventListener("change", async ({ target }) => {
-  const fields = new FormData();
-  fields.set("photo", target.files[0]);
-  target.value = "";
-  try {
-    trap.value = (await request("POST", "/api/label", fields)).trap;
-  } catch (error) {
-    tell(addCard(""), "No label read", error.message);
-  }
-});
-
-trap.addEventListener("input", () => {
-  const key = (name) => name.trim().replace(/\s+/g, " ").toLowerCase();
-  const known = [...trap.list.options].some((option) => key(option.value) === key(trap.value));
-  document.querySelector("#unknown").hidden = known || !trap.value;
-});
+document.querySelector("#label").addEventListener("change", readLabel);
+trap.addEventListener("input", () => chooseTrap(trap.value));
+trap.addEventListener("change", keepInAddress);
+for (const choice of of) choice.addEventListener("change", () => showChoice());
 form.addEventListener("submit", (event) => event.preventDefault());
-addEventListener("beforeunload", (event) => unsent && event.preventDefault());
+showChoice();
