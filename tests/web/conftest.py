@@ -97,7 +97,7 @@ def quickly_served(store, token=None):
             try:
                 yield client
             finally:
-                running.should_exit = running.force_exit = True
+                running.should_exit = True
                 thread.join()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median_low
 from typing import Literal, NamedTuple
 
@@ -89,7 +89,7 @@ def proposal(
     A trap takes ``each`` photos, retakes aside, and the next photo goes to the next trap of its
     site's walk. A label or a person's choice moves the walk to that trap.
     """
-    following = {a: b for walk in walks.values() for a, b in zip(walk, walk[1:], strict=False)}
+    following = {a: b for walk in walks.values() for a, b in pairwise(walk)}
     found: list[Proposed] = []
     for _, day in groupby(clues, lambda clue: clue.photo.time // DAY):
         trap, taken, labelled = next(iter(walks.get(site, ())), None), 0, False

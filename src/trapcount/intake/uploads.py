@@ -43,7 +43,9 @@ def take(store: Store, recorder: Recorder, upload: Upload, result: Result) -> St
         trap = trap_for(store, upload.trap) if isinstance(upload.trap, str) else upload.trap
         seconds = trap.past(time) if trap else seconds_of(time)
         sent_to = {"trap": trap and trap.id, "assigned": bool(trap)}
-        if photo := _sent_before(store, digest, trap, None if dated == "upload" else seconds // DAY):
+        if photo := _sent_before(
+            store, digest, trap, None if dated == "upload" else seconds // DAY
+        ):
             photo = photos.change_photo(store, photo, **{} if photo.trap else sent_to)
             photo = correct(store, photo, Said(side=upload.side))
         id_ = photo.id if photo else photos.free_id(store, trap and trap.key, seconds, digest)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 from trapcount.core.choices import Answer, Question
 from trapcount.core.clock import DAY
 from trapcount.core.errors import Missing, StoreError
-from trapcount.season.catches import Catch, Status, in_photos
+from trapcount.season.catches import Catch, Status, in_photos, in_weeks
 from trapcount.season.counts import with_counts
 from trapcount.store import entries, names, photos, traps
 from trapcount.store.database import Store
@@ -81,7 +81,7 @@ def catches_of(store: Store, trap: Trap, taxa: Taxa | None = None) -> Sequence[C
             changes = [e.time for e in events if e.kind in ("card-changed", "insects-removed")]
             counts, unnamed = entries.counts_of(store, trap), names.id_named(store, "taxa", UNNAMED)
             pictured, emptied = list(in_photos(store, trap)), trap.kind == "emptied"
-            catches = with_counts(pictured, counts, changes, taxa, unnamed, emptied)
+            catches = in_weeks(with_counts(pictured, counts, changes, taxa, unnamed, emptied))
             memory[0] = state, catches
     return catches
 

@@ -86,8 +86,7 @@ def tidy(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
     fields = {
-        key_of(key).replace("-", "_").replace(" ", "_"): tidy(value)
-        for key, value in table.items()
+        key_of(key).replace("-", "_").replace(" ", "_"): tidy(value) for key, value in table.items()
     }
     return fields | {
         key: key_of(str(fields[key])) for key in ("per", "scope", "preset") if key in fields

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from trapcount.core.errors import Conflict
 from trapcount.export.tables import class_table, site_table
 from trapcount.intake.typed import typed_names
-from trapcount.store import deleting, sites, taxa, traps
+from trapcount.store import deleting, sites, taxa, traps, walks
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 from trapcount.web import shapes
@@ -91,13 +91,14 @@ def list_sites(store: Opened) -> list[dict[str, Any]]:
 
 @router.post("/sites", status_code=204)
 def add_site(store: Opened, sent: shapes.NewTraps) -> None:
-    """Add a site, or traps to one. Those that it has already stay as they are."""
+    """Add a site, or traps to the end of its walk. Those that it has already stay as they are."""
     with store.writing():
         site = sites.add_site(store, sent.name)
-        there = {trap.key for trap in traps.all_traps(store, site.id)}
-        for key, name in {key_of(name): name for name in typed_names(sent.traps)}.items():
-            if key not in there:
-                traps.add_trap(store, name, site.name)
+        walk = {trap.key: trap.id for trap in walks.walk_of(store, site.id)}
+        for name in typed_names(sent.traps):
+            if key_of(name) not in walk:
+                walk[key_of(name)] = traps.add_trap(store, name, site.name).id
+        walks.set_walk(store, site.id, list(walk.values()))
 
 
 @router.post("/sites/rename", status_code=204)

@@ -115,6 +115,8 @@ def counts(store: Opened, listed: Listed) -> HTMLResponse:
 def events(store: Opened, listed: Listed) -> HTMLResponse:
     with store.reading():
         sites = {trap.site_id for trap in listed.traps}
-        sites |= {id_ for id_, name in all_sites(store) if not listed.trap and listed.site in ("", name)}
+        sites |= {
+            id_ for id_, name in all_sites(store) if not listed.trap and listed.site in ("", name)
+        }
         found = latest.events(store, listed.traps, listed.page, sites)
         return _page("events", store, listed, found)

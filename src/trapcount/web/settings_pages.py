@@ -52,7 +52,9 @@ def site(store: Opened, name: str = "") -> HTMLResponse:
 @router.get("/settings/trap")
 def trap(store: Opened, name: str) -> HTMLResponse:
     one = trap_named(store, name)
-    return _page("settings_trap", store, trap=one, loss=deleting.warning(store, one), zones=_zones())
+    return _page(
+        "settings_trap", store, trap=one, loss=deleting.warning(store, one), zones=_zones()
+    )
 
 
 @router.get("/settings/classes")

@@ -64,6 +64,7 @@ async function tryOut() {
   sheet.closest("label").hidden = sheet.options.length < 3;
   showColumns(answer.columns ?? [...(answer.headers ?? []), ...roles.keys()].map((header) => ({ header })));
   part("reading").hidden = false;
+  if (failed && answer.message.includes("“Columns”")) part("columns").closest("details").open = true;
   part("preview").hidden = failed;
   if (failed) go.textContent = "Import";
   else showRecords(answer);

@@ -21,11 +21,15 @@ function showChoice(note = "") {
   hint.textContent = note || (trap.value && placeNamed(trap.value).trap ? "This makes a new trap." : "");
 }
 
+function resetCard() {
+  side[0].checked = true;
+  newCard.checked = false;
+}
+
 function chooseTrap(name, labelPhoto, note) {
   label = labelPhoto;
   if (trap.value !== name) trap.value = name;
-  side.value = "";
-  newCard.checked = false;
+  resetCard();
   showChoice(note);
 }
 
@@ -63,8 +67,8 @@ function added({ target }) {
   preview.hidden = true;
   previewed = number === 1 ? target.files[0].name : undefined;
   addPhotos(target, place());
-  side.value = date.value = "";
-  newCard.checked = false;
+  resetCard();
+  date.value = "";
 }
 
 function showBoxes(photo) {
