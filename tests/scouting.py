@@ -8,6 +8,7 @@ from PIL import Image
 from support import small_card
 
 from trapcount.core.photos import as_jpeg
+from trapcount.web.qr import MASK
 
 
 def picked(name, content):
@@ -20,7 +21,8 @@ def card(insects, seed=0, name="image.jpg"):
 
 def label(trap, name="label.jpg"):
     stream = io.BytesIO()
-    segno.make_qr(f"http://greenhouse.test/upload?trap={trap}").save(stream, "png", scale=8)
+    code = segno.make_qr(f"http://greenhouse.test/upload?trap={trap}", error="m", mask=MASK)
+    code.save(stream, "png", scale=8)
     return picked(name, as_jpeg(np.asarray(Image.open(stream).convert("RGB"))))
 
 

@@ -114,9 +114,12 @@ def test_entries_are_answered_corrected_and_removed(phone, quick):
     add_photo(quick, card(12, 2), trap="a", time="2026-06-01 09:02")
     page = phone("/checks")
     expect(page.get_by_role("link", name="Unsure: 1")).to_be_visible()
-    press(page, "A close-up: do not count it", "Answer saved")
+    for number in (2, 3):
+        expect(page.get_by_text(f"This photo, number {number}")).to_be_visible()
+        press(page, "A close-up: do not count it", "Answer saved")
     assert rows(quick, "checks?unsure=true") == []
     press(page, "Take back", "Answer taken back")
+    assert rows(quick, "checks", "status") == [("unsure",)]
 
     page.get_by_role("link", name="Photos", exact=True).tap()
     page.get_by_role("button", name="Correct").first.tap()

@@ -12,6 +12,8 @@ from trapcount.core.photos import Photo
 from trapcount.store.traps import Trap
 
 READING_SIDES = (1200, 600, 2400)
+MASK = 2
+"""Any of a QR code's eight masks is valid, and trying them all takes most of the time."""
 
 
 class Label(NamedTuple):
@@ -22,7 +24,7 @@ class Label(NamedTuple):
 
 def code_for(text: str) -> str:
     """As SVG."""
-    return segno.make_qr(text, error="m").svg_inline(omitsize=True)
+    return segno.make_qr(text, error="m", mask=MASK).svg_inline(omitsize=True)
 
 
 def label_for(address: str, trap: str) -> str:
