@@ -13,8 +13,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 def press(page, name, said=None):
     """By keyboard, in the dialog if one is open."""
-    page.wait_for_load_state()
-    page.evaluate("toasts.replaceChildren()")
+    page.wait_for_function("() => document.readyState == 'complete' && !toasts.replaceChildren()")
     dialog = page.locator("dialog[open]")
     (dialog.last if dialog.count() else page).get_by_role("button", name=name, exact=True).press("Enter")  # fmt: skip
     if said:
@@ -29,6 +28,7 @@ def test_a_site_is_set_up_and_put_in_walking_order(phone, quick):
     page.get_by_label("Traps, in walking order").fill("door, A09 to A11")
     press(page, "Add", "Site added")
     page.get_by_role("link", name="East").tap()
+    page.wait_for_url("**/site?*")
     press(page, "Move A09 up", "Order saved")
     expect(page.get_by_label("Move A09 up")).to_be_focused()
     with page.expect_response("**/order"):

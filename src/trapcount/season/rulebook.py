@@ -145,7 +145,7 @@ def _tables(document: tomlkit.TOMLDocument) -> AoT:
         if not all(isinstance(entry, dict) for entry in given):
             raise Unreadable(f"In the file {RULES_FILE}, each rule must begin with [[rule]].")
         document.pop(key, None)
-        document[key] = AoT([tomlkit.item(entry) for entry in given])
+        document[key] = AoT([tomlkit.item(dict[str, Any](entry)) for entry in given])
     tables = document[key]
     assert isinstance(tables, AoT)
     return tables

@@ -27,10 +27,10 @@ router = APIRouter(prefix="/api/unsorted")
 
 class Clues(Sent):
     id: str
-    label: int | None = Field(None, description="The id of the trap whose label it shows.")
-    label_only: bool = Field(False, description="It is a photo of the label, not of a card.")
-    retake: bool = Field(False, description="It shows the same insects as the photo before.")
-    chosen: int | Aside | None = Field(None, description="A person's correction.")
+    label: int | None = Field(default=None, description="The id of the trap on its label.")
+    label_only: bool = Field(default=False, description="It is of the label, not of a card.")
+    retake: bool = Field(default=False, description="It shows the insects of the photo before.")
+    chosen: int | Aside | None = Field(default=None, description="A person's correction.")
 
 
 class Dump(Sent):

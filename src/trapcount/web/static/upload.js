@@ -74,7 +74,7 @@ function added({ target }) {
 function showBoxes(photo) {
   const picture = preview.querySelector("svg");
   preview.querySelector("h2").textContent = `${photo.trap}: ${countText(photo)}${photo.new === null ? "" : `, ${photo.new} new`}`;
-  preview.querySelector(".legend").hidden = photo.new === null;
+  preview.querySelector(".key").hidden = photo.new === null;
   picture.setAttribute("viewBox", `0 0 ${photo.width} ${photo.height}`);
   picture.querySelector("image").setAttribute("href", `/api/photos/${photo.id}/picture?side=1400`);
   for (const kind of ["old", "new"]) {
