@@ -18,16 +18,21 @@ if TYPE_CHECKING:
     from trapcount.counter import Counter, count
     from trapcount.detect.result import Result
     from trapcount.detect.settings import Tiling
+    from trapcount.identify.lengths import Scale
+    from trapcount.identify.workflow import learn, name_crops
 
 __all__ = [
     "Counter",
     "Detections",
     "Result",
+    "Scale",
     "Season",
     "Tiling",
     "TrapcountError",
     "count",
     "find_photos",
+    "learn",
+    "name_crops",
 ]
 
 # Imported on first use, so that the command line can show its help without loading the runtime.
@@ -35,10 +40,13 @@ _HOMES = {
     "Counter": "counter",
     "Detections": "core.boxes",
     "Result": "detect.result",
+    "Scale": "identify.lengths",
     "Season": "api",
     "Tiling": "detect.settings",
     "count": "counter",
     "find_photos": "core.folders",
+    "learn": "identify.workflow",
+    "name_crops": "identify.workflow",
 }
 
 

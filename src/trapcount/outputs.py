@@ -29,7 +29,7 @@ def _refuse_photo(path: Path) -> None:
 
 
 @contextmanager
-def _csv_rows(path: Path, header: Sequence[str]) -> Iterator[Callable[[Sequence[object]], object]]:
+def csv_rows(path: Path, header: Sequence[str]) -> Iterator[Callable[[Sequence[object]], object]]:
     _refuse_photo(path)
     with (
         replacing(path) as draft,
@@ -43,7 +43,7 @@ def _csv_rows(path: Path, header: Sequence[str]) -> Iterator[Callable[[Sequence[
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with _csv_rows(path, header) as put:
+    with csv_rows(path, header) as put:
         for row in rows:
             put(row)
 
@@ -51,7 +51,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 @contextmanager
 def csv_writer(path: Path) -> Iterator[Writer]:
     """A row per photo and class."""
-    with _csv_rows(path, CSV_COLUMNS) as put:
+    with csv_rows(path, CSV_COLUMNS) as put:
 
         def write(result: Result) -> None:
             for name, count in result.counts.items():
@@ -119,12 +119,17 @@ def drawing_writer(folder: Path, photos: Sequence[Path]) -> Writer:
     return write
 
 
-def _copy_paths(folder: Path, photos: Sequence[Path]) -> Iterable[Path]:
+def own_parts(photos: Sequence[Path]) -> list[tuple[str, ...]]:
+    """The parts of each path, from below the folder that all of them share."""
     parts = [(photo.parent.resolve() / photo.name).parts for photo in photos]
     shared = max(1, shared_start([part[:-1] for part in parts]))
+    return [part[shared:] for part in parts]
+
+
+def _copy_paths(folder: Path, photos: Sequence[Path]) -> Iterable[Path]:
     taken = set()
-    for part in parts:
-        path = folder.joinpath(*part[shared:])
+    for parts in own_parts(photos):
+        path = folder.joinpath(*parts)
         if path.suffix.lower() not in (".jpg", ".jpeg"):
             path = path.with_name(f"{path.name}.jpg")
         while str(path).lower() in taken:  # some file systems ignore case

@@ -1,5 +1,6 @@
 """Insects' lengths in millimetres, where something gives the scale of the photo."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -8,13 +9,16 @@ import numpy as np
 from pydantic import Field
 
 from trapcount.core.boxes import Floats, centres, sides
+from trapcount.core.errors import TrapcountError
 from trapcount.core.regions import Region
-from trapcount.core.settings import Settings
+from trapcount.core.settings import Settings, validated
 from trapcount.detect import finder
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 MOST_DISTORTION = 1.2
 """An outline whose shape is further from the card's is part of it, a folded one, or another."""
+CENTIMETRES = {"mm": 0.1, "cm": 1, "in": 2.54}
+CARD_SIZE = re.compile(r"(\d*\.?\d+)(mm|cm|in)?[x\u00d7*](\d*\.?\d+)(mm|cm|in)?")
 
 
 class Scale(Settings):
@@ -23,6 +27,20 @@ class Scale(Settings):
     card_cm: tuple[Positive, Positive] | None = None
     """The card's sides, in either order."""
     pixels_per_mm: Positive | None = None
+
+
+def scale_from(card_size: str | None, pixels_per_mm: float | None) -> Scale | None:
+    """``card_size`` is as typed: ``25x10`` in centimetres, or with a unit, as in ``3x5in``."""
+    if card_size is None and pixels_per_mm is None:
+        return None
+    card_cm = None
+    if card_size is not None:
+        typed = CARD_SIZE.fullmatch("".join(card_size.lower().replace(",", ".").split()))
+        if not typed:
+            raise TrapcountError(f"Give the card's size as 25x10 (cm) or 3x5in, not {card_size!r}.")
+        unit = CENTIMETRES[typed[4] or typed[2] or "cm"]
+        card_cm = float(typed[1]) * CENTIMETRES.get(typed[2], unit), float(typed[3]) * unit
+    return validated(Scale, {"card_cm": card_cm, "pixels_per_mm": pixels_per_mm})
 
 
 def lengths_mm(

@@ -31,7 +31,7 @@ def spans_of(boxes: Floats) -> Floats:
 
 
 def crops_of(photo: Photo, boxes: Floats, side: int | None = SIDE) -> Iterable[Pixels]:
-    """A square picture around each box: ``side`` pixels wide, or as wide as the photo has it."""
+    """A square picture around each box: ``side`` pixels wide, or with all of its detail."""
     spans = spans_of(boxes)
     if not len(spans):
         return
@@ -43,7 +43,7 @@ def crops_of(photo: Photo, boxes: Floats, side: int | None = SIDE) -> Iterable[P
         (left, top), (right, bottom) = first.astype(int), last.astype(int)
         part = pixels[top:bottom, left:right]
         within = middle * whole.scales - (left, top)
-        yield _square(part, within, span * whole.scale, side or max(1, round(span)))
+        yield _square(part, within, span * whole.scale, side or max(SIDE, round(span)))
 
 
 def squared(picture: Pixels, side: int = SIDE) -> Pixels:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -56,6 +56,15 @@ def trust_in(learned: Learned, photos: Photos | None = None) -> list[Trust]:
     names = learned.namer.names
     special = [name for name in (SOMETHING_ELSE, NOT_AN_INSECT) if name in names]
     return [_trust(name, learned, photos) for name in (*learned.namer.classes[:-1], *special)]
+
+
+def overall_error(names: Sequence[Trust]) -> float | None:
+    """The names' count errors, weighed by their examples. None if none was measured."""
+    measured = [(one.count_error.value, one.examples) for one in names if one.count_error]
+    if not measured:
+        return None
+    errors, weights = zip(*measured, strict=True)
+    return round(float(np.average(errors, weights=weights)), 4)
 
 
 def _trust(name: str, learned: Learned, photos: Photos | None) -> Trust:
