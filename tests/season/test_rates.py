@@ -77,7 +77,7 @@ def test_two_counts_in_a_week_give_one_figure(store):
     count(store, at(3), 90)
     assert shown(store) == (
         "120 in 10 days",
-        ["120 pests in 10 days; the threshold is 20 per week"],
+        ["120 pests in 10 days; the action level is 20 per week"],
     )
     assert (weeks(store), weeks(store, "figure")) == ([120], ["120 in 10 days"])
 
@@ -103,7 +103,7 @@ def test_thrips_stand_until_recounted_and_by_catch_stays_out(store, first):
     count(store, at(first), 70, "thrips", days=7)
     count(store, at(first + 5), 2, "whitefly")
     count(store, at(first + 5), 500, "gnat")
-    assert shown(store) == ("72 a week", ["72 pests per week; the threshold is 50"])
+    assert shown(store) == ("72 a week", ["72 pests per week; the action level is 50"])
     count(store, at(first + 7), 6, "thrips")
     assert shown(store) == ("8 a week", [])
 
@@ -133,7 +133,7 @@ def test_old_alerts_never_fire(store, tmp_path):
     assert fire(store, print) == ([], [])
     count(store, now(), 9, days=7)
     assert [alert.message for alert in fire(store, print).new] == [
-        "9 pests per week; the threshold is 5"
+        "9 pests per week; the action level is 5"
     ]
     rules.write_text(rules.read_text().replace("Many", "Too many"))
     assert fire(store, print) == ([], [])

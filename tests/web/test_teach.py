@@ -122,7 +122,7 @@ def test_teaching_by_touch_with_a_naming_that_fails(app, phone):
         expect(page.locator("#toasts")).to_contain_text(notice)
     page.get_by_role("link", name="Named", exact=True).tap()
     expect(page.locator("#grid .given")).to_have_text(["✓ bug"] * 2)
-    page.get_by_text("Filter", exact=True).tap()
+    page.tap("#filtering summary")
     page.select_option("[name=site]", "east")
     page.get_by_role("link", name="All", exact=True).tap()
     expect(page.locator("#total")).to_have_text("6 insects")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 from trapcount.core.errors import Conflict, Missing
 from trapcount.season.catches import Catch
 from trapcount.season.history import all_catches
 from trapcount.season.rules import Rule, read_rules
-from trapcount.store import names
+from trapcount.store import lengths, names
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 from trapcount.store.sites import site_named
@@ -57,7 +59,7 @@ def feeds_of(store: Store, only: Trap | None = None) -> Feeds:
                         f"{rule.class_ or 'pests'} or a lure for them. The classes are: "
                         f"{', '.join(taxon.name for taxon in taxa.values()) or 'none'}."
                     )
-                found.feeds.append(feed)
+                found.feeds.append(_by_length(store, feed, problems))
             except (Missing, Conflict) as error:
                 problems.append(f"The rule {rule.name!r} is not applied. {error}")
     for trap, own in catches.items():
@@ -70,6 +72,32 @@ def feeds_of(store: Store, only: Trap | None = None) -> Feeds:
 def with_role(catches: Sequence[Catch], taxa: Taxa, role: str) -> list[Catch]:
     wanted = {taxon.id for taxon in taxa.values() if taxon.role == role}
     return [catch for catch in catches if catch.taxon in wanted]
+
+
+def _by_length(store: Store, feed: Feed, problems: list[str]) -> Feed:
+    """Only insects of the rule's lengths count. A check with none measured gives no figure."""
+    if not (limits := feed.rule.lengths):
+        return feed
+    fed, lacking = dict[Trap, Sequence[Catch]](), []
+    for trap, catches in feed.catches.items():
+        sized = lengths.new_by_length(store, trap.id, *limits)
+        measured, unmeasured, own = Counter[int](), Counter[int](), []
+        for catch in catches:
+            known, within = sized.get((catch.photo or "", catch.taxon), (0, 0))
+            measured[catch.check] += known
+            unmeasured[catch.check] += max(0, (catch.new or 0) - known)
+            own.append(catch._replace(new=catch.new and min(catch.new, within)))
+        if trap.card_width:
+            fed[trap] = [c for c in own if measured[c.check] or not unmeasured[c.check]]
+        if not trap.card_width or (catches and unmeasured[catches[-1].check]):
+            lacking.append(trap.label)
+    if lacking:
+        problems.append(
+            f"The rule {feed.rule.name!r} leaves out insects of unknown length at "
+            f"{shorten(', '.join(lacking), 200)}. Give the trap its card size, and photograph the "
+            "whole card."
+        )
+    return feed._replace(catches=fed)
 
 
 def _feed(store: Store, rule: Rule, known: Feeds) -> Feed:

@@ -44,7 +44,9 @@ def _alert(feed: Feed, trap: Trap, time: float, occasion: object, message: str) 
     rule = feed.rule
     by_site = rule.scope == "site" and bool(rule.levels)
     place = ["site", trap.site_id] if by_site else ["trap", trap.id]
-    test = [feed.about, rule.days, rule.in_a_row] if rule.levels else rule.silent_days or "full"
+    lengths = [rule.min_length_mm, rule.max_length_mm] if rule.lengths else []
+    counting = [feed.about, rule.days, rule.in_a_row, *lengths]
+    test = counting if rule.levels else rule.silent_days or "full"
     key = json.dumps([*place, test, occasion], ensure_ascii=False)
     name = trap.site or NO_SITE if by_site else trap.label
     return Alert(key, trap.clock(time).isoformat(timespec="minutes"), rule.name, name, message)
@@ -121,8 +123,10 @@ def _passed(
 
 def _message(rule: Rule, rate: Rate, band: Band) -> str:
     span = f"per {rule.per}" if rule.per else f"in {rule.days:g} days"
-    caught = f"{rate.number} {rule.class_ or 'pests'}{' per trap' * (rule.scope == 'site')}"
-    limit = f"the threshold is {band.at_least:g}{'' if rate.is_whole else f' {span}'}"
+    limits = ("from", rule.min_length_mm), ("up to", rule.max_length_mm)
+    kind = (rule.class_ or "pests") + "".join(f" {word} {mm:g} mm" for word, mm in limits if mm)
+    caught = f"{rate.number} {kind}{' per trap' * (rule.scope == 'site')}"
+    limit = f"the action level is {band.at_least:g}{'' if rate.is_whole else f' {span}'}"
     runs = f", {rule.in_a_row} times in a row" if rule.in_a_row > 1 else ""
     close = rate.level - rate.error < band.at_least
     doubt = f" (expected error {rate.error:.2g}: check the photo)" * close

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -29,6 +30,8 @@ class Rule(Settings):
     class_: str | None = Field(default=None, alias="class")
     """None stands for all pests."""
     scientific_name: str | None = None
+    min_length_mm: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    max_length_mm: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     per: Period | None = None
     sum_over_days: float | None = Field(default=None, gt=0, le=3660)
     at_least: float | None = Field(default=None, gt=0, allow_inf_nan=False)
@@ -50,7 +53,17 @@ class Rule(Settings):
             raise ValueError("give one of at_least, bands, silent_days and full_card")
         if self.levels and bool(self.per) == bool(self.sum_over_days):
             raise ValueError("give one of per and sum_over_days")
+        if self.lengths and not self.levels:
+            raise ValueError("a length goes only with at_least or bands")
+        if self.lengths and self.lengths[0] > self.lengths[1]:
+            raise ValueError("min_length_mm is more than max_length_mm")
         return self
+
+    @property
+    def lengths(self) -> tuple[float, float] | None:
+        """The millimetres between which insects count, if that is limited."""
+        limited = self.min_length_mm or self.max_length_mm
+        return (self.min_length_mm or 0, self.max_length_mm or math.inf) if limited else None
 
     @property
     def levels(self) -> list[Band]:

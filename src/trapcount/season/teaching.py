@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from trapcount.core.boxes import Floats
 from trapcount.core.choices import Role
 from trapcount.core.errors import StoreError
 from trapcount.detect.settings import About
+from trapcount.identify.examples import Examples
 from trapcount.identify.learning import learn_names
 from trapcount.identify.namer import NOT_AN_INSECT, SOMETHING_ELSE, plain_name
 from trapcount.identify.saving import save_model
@@ -106,8 +106,8 @@ def names_of(store: Store) -> list[Name]:
     ]
 
 
-def examples_in(store: Store) -> tuple[Floats, list[str], list[str], Floats]:
-    """The looks, names, cards and lengths of the insects that a person has named or rejected."""
+def examples_in(store: Store) -> Examples:
+    """The insects that a person has named or rejected."""
     use_looks(store, LOOKS)
     for photo in looks.photos_with_unseen_examples(store):
         look_at(store, photo)
@@ -116,7 +116,7 @@ def examples_in(store: Store) -> tuple[Floats, list[str], list[str], Floats]:
             raise StoreError(
                 f"No insect in {store.folder} has been named yet: name some on the Teach page."
             )
-        return learning.arrays_of(store, examples)
+        return Examples(*learning.arrays_of(store, examples))
 
 
 def facts_of_names(store: Store) -> dict[str, About]:
@@ -126,5 +126,5 @@ def facts_of_names(store: Store) -> dict[str, About]:
 
 def save_taught(store: Store, out: Path, base: str | Path) -> Path:
     """A model folder that finds insects as ``base`` does, and names them as the store would."""
-    namer = learn_names(*examples_in(store)).namer
+    namer = learn_names(*examples_in(store)[:4]).namer
     return save_model(namer, out, base, about=facts_of_names(store))

@@ -25,16 +25,18 @@ function address(changes) {
   return `?${values}`;
 }
 
-function go(to) {
+async function go(to) {
   history.pushState(null, "", to);
-  return loadGrid().then(() => $("#views").getBoundingClientRect().top < 0 && $("#views").scrollIntoView());
+  await loadGrid(0);
+  if ($("#views").getBoundingClientRect().top < 0) $("#views").scrollIntoView();
 }
 
 function showFault(message) {
   Object.assign($("#fault"), { textContent: message, hidden: !message });
 }
 
-async function loadGrid() {
+/** The focus, if it was in the grid, goes to the insect at `place`. */
+async function loadGrid(place = selection.options.indexOf(document.activeElement)) {
   const [own, wanted] = [++loads, query()];
   const view = Object.hasOwn(VIEWS, wanted.get("view")) ? wanted.get("view") : "";
   for (const [key, value] of Object.entries(VIEWS[view])) wanted.set(key, value);
@@ -44,10 +46,10 @@ async function loadGrid() {
     const page = await request("GET", `/api/insects?${wanted}`);
     if (own !== loads) return;
     showFault(state.fault);
-    if (page.sections.length || !["page", "group"].some((key) => wanted.has(key))) showGrid(page, view);
+    if (page.sections.length || !["page", "group"].some((key) => wanted.has(key))) showGrid(page, view, place);
     else {
       history.replaceState(null, "", address({ group: "" })); // all that was here has been named
-      return await loadGrid();
+      return await loadGrid(0);
     }
   } catch (error) {
     if (own === loads) showFault(error.message);
@@ -69,10 +71,9 @@ function showControls(view) {
   Object.assign($("#filtered"), { textContent: `${used} in use`, hidden: !used });
 }
 
-function showGrid({ total, more, sections }, view) {
+function showGrid({ total, more, sections }, view, place) {
   const values = query();
-  const place = selection.options.indexOf(document.activeElement);
-  const hadFocus = document.activeElement.matches("#grid *, #bar *");
+  const hadFocus = document.activeElement.matches("#grid *, #bar *, #earlier, #later");
   const whole = (part) => part.size > part.insects.length && !values.has("group") && address({ group: part.group });
   grid.replaceChildren(...sections.map((part) => section(part, view, whole(part))));
   if (values.has("like") || values.has("group")) {
@@ -265,6 +266,6 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-addEventListener("popstate", loadGrid);
+addEventListener("popstate", () => loadGrid(0));
 $("#names").open = matchMedia("(min-width: 72.01rem)").matches;
-loadState().then(loadGrid);
+loadState().then(() => loadGrid());
