@@ -17,7 +17,7 @@ from trapcount.store.traps import set_trap
 def shown(store):
     """The trap's figure, and the messages of its threshold alerts."""
     [summary] = Overview.of(store).traps
-    return str(summary.pests), [a.message for a in summary.alerts if "threshold" in a.message]
+    return str(summary.pests), [a.message for a in summary.alerts if "action level" in a.message]
 
 
 @pytest.mark.parametrize("minutes", [-200, -1, 0, 1, 200])

@@ -3,6 +3,7 @@
 import io
 import shutil
 import sys
+import time
 import zipfile
 
 import made_up
@@ -107,10 +108,13 @@ def test_teaching_by_touch_with_a_naming_that_fails(app, phone):
     row = group_of(page, app.first["b"][0]).locator(".insect")
     row.first.scroll_into_view_if_needed()
     session, points = page.context.new_cdp_session(page), [middle(row.nth(n)) for n in range(3)]
-    for kind, down in zip(("Start", "Move", "Move", "End"), (*([p] for p in points), []), strict=True):  # fmt: skip
-        session.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": down})
+    for step, kind in enumerate(("Start", "Move", "Move", "End")):
+        slowly = time.time() - 3 + step  # a fling would swallow the next tap
+        event = {"type": f"touch{kind}", "touchPoints": points[step:][:1], "timestamp": slowly}
+        session.send("Input.dispatchTouchEvent", event)
     expect(page.locator("#selected")).to_have_text("3 selected")
     row.nth(1).tap()
+    expect(page.locator("#selected")).to_have_text("2 selected")
     for button in page.locator("#bar button").all():
         expect(button).to_be_in_viewport(ratio=1)
     page.route("**/api/namings", lambda route: route.abort(), times=1)

@@ -6,9 +6,9 @@ export const [ELSE, NOT_AN_INSECT] = ["something else", "not an insect"];
 const VERDICTS = { good: ["Good", "good"], fair: ["Fair", "warn"], poor: ["Poor", "alarm"], "too few": ["Too few to tell", ""] };
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
-export function nameOf({ name, given, score }) {
+export function nameOf({ name, given }) {
   if (!name) return "Not named";
-  return given ? `${name}, named by you` : `${name}, suggested${score ? ` (${Math.round(100 * score)}%)` : ""}`;
+  return `${name}, ${given ? "named by you" : "suggested"}`;
 }
 
 export function factsOf({ trap, day, length_mm, length_px }) {
