@@ -126,7 +126,7 @@ def test_a_pickle_is_refused_and_not_run(tmp_path):
         ("model.json", lambda old: old[:50], "cannot be read"),
         (
             "model.json",
-            lambda old: old.replace(b'version": 2', b'version": 3'),
+            lambda old: old.replace(b'version": 2', b'version": 99'),
             "upgrade trapcount",
         ),
         ("model.json", lambda old: old.replace(b'"insect"', b'"a", "b"', 1), "names 2 classes"),
