@@ -1,6 +1,6 @@
 """How far the count error on other photos may lie from the one that was measured."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,17 +11,20 @@ from trapcount.evaluate.curves import MIN_SCORES
 from trapcount.evaluate.figures import Scores
 
 
-def count_error(scores: Scores, cards: Sequence[Hashable], tuned: bool) -> Estimate:
-    """``cards`` names the card of each photo, since photos of one card err alike.
+def count_error(
+    scores: Scores, cards: Sequence[int], tuned: bool, only_class: int | None = None
+) -> Estimate:
+    """``cards`` numbers the card of each photo from 0, since photos of one card err alike.
 
     If the least score was ``tuned`` on these photos, each card is counted from the score that is
     best for the others.
     """
-    numbers = {card: number for number, card in enumerate(dict.fromkeys(cards))}
-    card = np.array([numbers[name] for name in cards])
+    card = np.array(cards)
     labelled, counted, _ = scores.tallies
-    if tuned and len(numbers) > 1:
+    if tuned and card.any():
         counted = _counted_apart(scores, card)
+    if only_class is not None:
+        counted, labelled = counted[:, [only_class]], labelled[:, [only_class]]
     each_class = np.repeat(card, labelled.shape[1])
     estimate = intervals.count_error(counted.ravel(), labelled.ravel(), each_class)
     return estimate or Estimate(0, 0, np.inf)

@@ -21,15 +21,16 @@ from trapcount.data import read_data
 from trapcount.detect.engine import OnnxNetwork
 from trapcount.detect.model import Model
 from trapcount.detect.result import Result
-from trapcount.evaluate import interval
 from trapcount.evaluate.cards import card_figures
 from trapcount.evaluate.classes import Numbering, numbering, renumbered
 from trapcount.evaluate.curves import Curve
 from trapcount.evaluate.figures import Scores
+from trapcount.evaluate.interval import count_error
 from trapcount.evaluate.noise import SWEEP
 from trapcount.evaluate.predictions import read_predictions
 from trapcount.evaluate.seen import as_seen, chosen_split
 from trapcount.labels.dataset import Dataset, LabelledPhoto
+from trapcount.labels.groups import groups
 from trapcount.labels.tree import PhotoIndex, read_lines
 
 LOW_SCORE = 0.01
@@ -57,8 +58,12 @@ class Evaluation:
     @cached_property
     def count_error(self) -> Estimate:
         """What to expect on other photos."""
-        cards = [photo.group or photo.path for photo in self.photos]
-        return interval.count_error(self.scores, cards, self.tuned)
+        return self.count_error_of(None)
+
+    def count_error_of(self, class_: int | None) -> Estimate:
+        cards = enumerate(groups(self.photos, None)[1])
+        card = {photo.path: number for number, photos in cards for photo in photos}
+        return count_error(self.scores, [card[p.path] for p in self.photos], self.tuned, class_)
 
     def figures(self) -> dict[str, Any]:
         """Everything measured, as ``trapcount evaluate --json`` prints it."""

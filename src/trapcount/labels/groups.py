@@ -42,7 +42,7 @@ def groups(photos: Sequence[LabelledPhoto], pattern: str | None) -> tuple[str, l
         return list(found.values())
 
     if pattern is not None:
-        return f"the pattern {pattern}", by(lambda path: _matched(pattern, path))
+        return f"the pattern {pattern}", by(lambda path: matched(pattern, path))
     cards = {photo.path: photo.group for photo in photos if photo.group}
     if len(cards) == len(photos):
         return "card", by(cards.__getitem__)
@@ -96,7 +96,7 @@ def _periods(originals: list[Group]) -> list[Group]:
     return periods
 
 
-def _matched(pattern: str, path: Path) -> str:
+def matched(pattern: str, path: Path) -> str:
     try:
         found = re.search(pattern, path.as_posix())
     except re.error as error:

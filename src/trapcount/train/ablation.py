@@ -1,12 +1,17 @@
 """The papers' comparison tables: one training run for each row."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from trapcount.core.choices import AblationTable
-from trapcount.evaluate.run import Evaluation
+from trapcount.core.errors import TrapcountError
+from trapcount.core.files import replacing
+from trapcount.detect.model import SETTINGS_FILE
+from trapcount.evaluate.run import Evaluation, evaluate
+from trapcount.train.machine import Machine
 from trapcount.train.workflow import train
 
 AUGMENTATIONS = ("hsv", "flip", "translate", "scale", "mosaic")
@@ -85,23 +90,33 @@ def table_lines(
 
     Every row is scored on the same photos. Finished rows are kept, and a stopped one goes on.
     """
+    _same_question({"table": table, "settings": settings, **options, "device": None}, out)
     shares = {"valid_share": 0.1, "test_share": 0.1}
     for number, (name, row) in enumerate(TABLES[table].items()):
         say(f"Row {number + 1} of {len(TABLES[table])}: {name}")
-        evaluation = train(
-            data,
-            out / re.sub(r"\W+", "-", name.lower()),
-            arch=row.arch,
-            settings={**shares, **settings, **row.changes},
-            resume=True,
-            say=say,
-            **options,
-        )
-        if evaluation:
-            yield f"{HEADER}\n" * (number == 0) + table_line(name, evaluation)
+        folder, changes = out / re.sub(r"\W+", "-", name.lower()), {**shares, **settings}
+        if not (folder / SETTINGS_FILE).exists():
+            changes |= row.changes
+            train(data, folder, arch=row.arch, settings=changes, resume=True, say=say, **options)
+        if Machine.detect().leads:
+            labels = {key: options[key] for key in ("classes", "skip_bad") if key in options}
+            yield f"{HEADER}\n" * (number == 0) + _line(name, evaluate(data, folder, **labels))
 
 
-def table_line(name: str, evaluation: Evaluation) -> str:
+def _same_question(asked: Mapping[str, Any], out: Path) -> None:
+    """Rows that were trained with other options would not be comparable."""
+    path, text = out / "ablation.json", json.dumps(asked, indent=2, sort_keys=True, default=str)
+    if (
+        any(out.glob("*/training/*.safetensors"))
+        and path.exists()
+        and path.read_text("utf-8") != text
+    ):
+        raise TrapcountError(f"{out} was begun with the options in {path}; choose another folder.")
+    with replacing(path) as draft:
+        draft.write_text(text, "utf-8")
+
+
+def _line(name: str, evaluation: Evaluation) -> str:
     row, cost = evaluation.scores.overall(), evaluation.model
     return (
         f"| {name} | {evaluation.split} | {row['map50']:.3f} | {row['map50_95']:.3f} "

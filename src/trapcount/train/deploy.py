@@ -1,7 +1,7 @@
-"""Exporting a trained detector, with the 8-bit copy and the judge where they do no harm."""
+"""Writing a trained model's folder, with the 8-bit copy and the judge where they do no harm."""
 
 import shutil
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,25 +9,33 @@ import numpy as np
 from torch import nn
 
 from trapcount.counter import Counter
-from trapcount.detect.model import DETECTOR_FILE, INT8_FILE, JUDGE_FILE, Model, read_settings
-from trapcount.detect.settings import ModelSettings
-from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos
-from trapcount.labels.dataset import LabelledPhoto
+from trapcount.detect.model import DETECTOR_FILE, INT8_FILE, JUDGE_FILE, Model
+from trapcount.detect.settings import Judging, ModelSettings
+from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos, spread
+from trapcount.evaluate.seen import write_seen
+from trapcount.labels.dataset import Dataset
 from trapcount.networks.trapnet import TrapNet
-from trapcount.train.export import export_detector
+from trapcount.train.export import export_detector, write_settings
 from trapcount.train.quantise import write_int8
+from trapcount.train.run import Run
 from trapcount.train.sampler import Sampler
-from trapcount.train.start import start_folder
+from trapcount.train.settings import Recipe
+from trapcount.train.start import start_model
 
 CALIBRATION_BATCHES = 6
 BEARABLE_LOSS = 0.005
 """The most mAP50 that the 8-bit copy, or the judge, may cost."""
+JUDGED_PASSES = 3
+"""A pass with the judge takes about as long as this many without."""
 
 
 class Learned(NamedTuple):
     network: nn.Module
-    settings: ModelSettings
     sampler: Sampler
+    most_photos: int
+    """Of each split, that there is time to score."""
+    cards: dict[str, float]
+    """The trap finder's figures."""
 
 
 class Scored(NamedTuple):
@@ -39,30 +47,64 @@ class Scored(NamedTuple):
         return self.evaluation.scores.overall()["map50"]
 
 
-def deploy(learned: Learned, valid: Sequence[LabelledPhoto], out: Path, seed: int) -> Scored:
-    """Write the networks into ``out``. Returns the settings to store with them."""
+def scoring_passes(recipe: Recipe, dataset: Dataset) -> float:
+    """The work of `deploy`, in passes over the validation photos."""
+    judged = JUDGED_PASSES * bool(_judge(recipe))
+    tests = min(1, len(dataset.part("test")) / len(dataset.part("valid")))
+    return 1 + (recipe.network.family == "trapnet") + judged + tests * max(1, judged)
+
+
+def deploy(learned: Learned, dataset: Dataset, run: Run) -> tuple[Evaluation, Evaluation | None]:
+    """Returns the model's evaluation on the validation photos, and on any test photos."""
+    settings, valid = _best_form(learned, dataset, run)
+    least, test = valid.scores.min_score, None
+    settings = settings.model_copy(update={"min_score": least})
+    photos = spread(dataset.part("test"), learned.most_photos)
+    if any(len(photo.labels) for photo in photos):
+        test = evaluate_photos(photos, settings.classes, _counter(run.out, settings), least, "test")
+    write_seen(dataset.photos, run.out)
+    error = round((test or valid).count_error.value, 4)
+    write_settings(settings.model_copy(update={"count_error": error}), run.out)
+    return replace(valid, cards=learned.cards), test
+
+
+def _counter(out: Path, settings: ModelSettings) -> Counter:
+    return Counter(Model.with_settings(out, settings), min_score=LOW_SCORE)
+
+
+def _judge(recipe: Recipe) -> tuple[Path, Judging] | None:
+    start = start_model(recipe.start)
+    judging = start.settings.judging if start else None
+    return (start.networks / JUDGE_FILE, judging) if start and judging else None
+
+
+def _best_form(learned: Learned, dataset: Dataset, run: Run) -> Scored:
+    """Write the networks, keeping the quicker or surer forms that the validation photos allow."""
+    out, recipe = run.out, learned.sampler.recipe
+    valid = spread(dataset.part("valid"), learned.most_photos)
 
     def scored(settings: ModelSettings) -> Scored:
-        counter = Counter(Model.with_settings(out, settings), min_score=LOW_SCORE)
+        counter = _counter(out, settings)
         return Scored(settings, evaluate_photos(valid, settings.classes, counter, None, "valid"))
 
     def with_file(before: Scored, file: str, **change: object) -> Scored:
         after = scored(before.settings.model_copy(update=change))
-        if after.map50 >= before.map50 - BEARABLE_LOSS > 0:
+        if after.map50 >= before.map50 - BEARABLE_LOSS:
             return after
         (out / file).unlink()
         return before
 
-    recipe = learned.sampler.recipe
-    export_detector(learned.network, out, recipe.crop)
-    best = scored(learned.settings)
+    export_detector(learned.network, out, recipe.crop, quick=True)
+    best = scored(learned.sampler.settings)
+    if best.map50 <= BEARABLE_LOSS:
+        return best
     if isinstance(learned.network, TrapNet):
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(run.job.seed)
         batches = (learned.sampler.patches(rng) for _ in range(CALIBRATION_BATCHES))
         pictures = (np.vstack([patch.pixels for patch in batch]) for batch in batches)
         write_int8(out / DETECTOR_FILE, out / INT8_FILE, pictures)
         best = with_file(best, INT8_FILE, int8=True)
-    if (start := start_folder(recipe.start)) and (judging := read_settings(start).judging):
-        shutil.copyfile(start / JUDGE_FILE, out / JUDGE_FILE)
-        best = with_file(best, JUDGE_FILE, judging=judging)
+    if judge := _judge(recipe):
+        shutil.copyfile(judge[0], out / JUDGE_FILE)
+        best = with_file(best, JUDGE_FILE, judging=judge[1])
     return best

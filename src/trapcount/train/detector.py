@@ -19,6 +19,7 @@ from trapcount.train.loss_anchored import anchored_batch, anchored_loss
 from trapcount.train.loss_trapnet import trapnet_batch, trapnet_loss
 from trapcount.train.patch import Rng
 from trapcount.train.plan import Scaled, scaled_sides
+from trapcount.train.run import Run
 from trapcount.train.sampler import Sampler
 from trapcount.train.settings import Recipe
 from trapcount.train.start import initialise
@@ -38,19 +39,25 @@ def _batch(rng: Rng, sampler: Sampler, spec: NetworkSpec) -> Batch:
     )
 
 
+def started(sampler: Sampler, run: Run, stage: str) -> nn.Module:
+    """The recipe's network with its first weights, unless a checkpoint will bring them."""
+    torch.manual_seed(run.job.seed)
+    recipe, classes = sampler.recipe, sampler.settings.classes
+    network = build(recipe.network, len(classes))
+    if not run.checkpoint(stage).exists():
+        run.say(initialise(network, recipe.start, classes))
+    return network
+
+
 def train_detector(
+    network: nn.Module,
     sampler: Sampler,
     schedule: Schedule,
     checkpoint: Path,
-    say: Callable[[str], None],
     report: Callable[[Report], None],
     validate: Validate | None = None,
 ) -> nn.Module:
-    torch.manual_seed(schedule.seed)
-    recipe, settings, spec = sampler.recipe, sampler.settings, sampler.recipe.network
-    network = build(spec, len(settings.classes))
-    if not checkpoint.exists():
-        say(initialise(network, recipe.start, settings.classes))
+    recipe, spec = sampler.recipe, sampler.recipe.network
     loss: Loss = (
         partial(anchored_loss, spec=spec) if isinstance(spec, AnchoredSpec) else trapnet_loss
     )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -12,6 +14,7 @@ from trapcount.core.files import replacing, seen_from
 from trapcount.core.settings import Settings
 from trapcount.detect.model import SETTINGS_FILE
 from trapcount.labels.dataset import Dataset
+from trapcount.train.machine import Machine
 from trapcount.train.settings import Recipe
 
 FOLDER = "training"
@@ -31,10 +34,29 @@ class Job(Settings):
     mlflow_run: str | None = None
     stage_seconds: dict[str, float] = Field(default_factory=dict)
     """The part of the budget given to the finder and to the detector."""
+    pace: float | None = None
+    """The seconds that scoring a photo took, which settles how many a budget allows."""
 
-    def save(self, out: Path) -> None:
-        with replacing(out / FOLDER / "job.json") as draft:
-            draft.write_text(self.model_dump_json(indent=2), "utf-8")
+
+@dataclass
+class Run:
+    """A job under way, as one of its processes sees it."""
+
+    job: Job
+    out: Path
+    machine: Machine
+    say: Callable[[str], None]
+    began: float
+    """By `time.monotonic`."""
+
+    def remember(self, **facts: object) -> None:
+        self.job = self.job.model_copy(update=facts)
+        if self.machine.leads:
+            with replacing(self.out / FOLDER / "job.json") as draft:
+                draft.write_text(self.job.model_dump_json(indent=2), "utf-8")
+
+    def checkpoint(self, stage: str) -> Path:
+        return self.out / FOLDER / f"{stage}.safetensors"
 
 
 def begin(job: Job, out: Path, resume: bool) -> Job:

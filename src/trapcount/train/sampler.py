@@ -25,6 +25,7 @@ CACHE_BYTES = 1_500_000_000
 """Decoded photos kept by each process that makes batches."""
 MOST_ZOOM = 1.25
 FEWEST_EPOCH_STEPS = 10
+HARD_TO_SEE = 16
 
 
 def _bytes(pyramid: Pyramid) -> int:
@@ -58,6 +59,19 @@ class Sampler:
         if self.recipe.sampling == "uniform":
             return math.ceil(steps)
         return max(FEWEST_EPOCH_STEPS, round(steps))
+
+    def summary(self) -> str:
+        """How the network will see the photos."""
+        tiling, scales = self.settings.tiling, np.array([item.scale for item in self.photos])
+        lengths = sides(self._boxes).max(1) * scales[self._photo_of]
+        cut = "" if tiling.kind == "windows" else f" in {tiling.kind} tiles of {tiling.size} px"
+        words = (
+            f"Photos are seen at {np.median(scales):.0%} of their size{cut}, "
+            f"where the median insect is {np.median(lengths):.0f} px long."
+        )
+        if np.median(lengths) < HARD_TO_SEE and self.recipe.view != "insects":
+            words += "\nThat is the paper's recipe. --set view=insects would show them larger."
+        return words
 
     def patches(self, rng: Rng) -> list[Patch]:
         make = self._crop if self.recipe.tiling == "windows" else self._tile

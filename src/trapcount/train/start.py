@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from trapcount.core.choices import DEFAULT_ARCH
 from trapcount.core.errors import ModelError
-from trapcount.detect.model import WEIGHTS_FILE, bundled_models, model_folder, read_settings
+from trapcount.detect.model import (
+    BUNDLED,
+    WEIGHTS_FILE,
+    bundled_models,
+    model_folder,
+    networks_folder,
+    read_settings,
+)
+from trapcount.detect.settings import ModelSettings
 from trapcount.networks.build import DetectorNetwork
 from trapcount.networks.mobilenet_v3 import MobileNetV3
 from trapcount.networks.mobilenet_v4 import MobileNetV4
@@ -17,37 +25,50 @@ from trapcount.networks.specs import TrapNetSpec
 from trapcount.networks.trapnet import TrapNet, size_of
 from trapcount.networks.weights import load_what_fits, read_tensors
 from trapcount.networks.yolov5 import own_name
-from trapcount.train.settings import IMAGENET, SCRATCH, Recipe, recipe_named
+from trapcount.train.settings import IMAGENET, SCRATCH, Recipe, plain_name, recipe_named
 
 
-def start_folder(start: str) -> Path | None:
+class StartModel(NamedTuple):
+    networks: Path
+    """The folder of its weights and its judge."""
+    settings: ModelSettings
+
+
+def start_model(start: str) -> StartModel | None:
     """The model that ``start`` names; None for a file of weights, ImageNet or scratch."""
     path = Path(start)
     is_file = start.lower() not in bundled_models() and path.is_file()
     if start in (IMAGENET, SCRATCH) or (is_file and path.suffix not in (".json", ".onnx")):
         return None
-    return model_folder(start)
+    folder = model_folder(start)
+    settings = read_settings(folder)
+    return StartModel(networks_folder(folder, settings), settings)
 
 
 def _tensors(start: str) -> dict[str, Tensor]:
-    if folder := start_folder(start):
-        return read_tensors(folder / WEIGHTS_FILE)
+    if model := start_model(start):
+        if not (model.networks / WEIGHTS_FILE).exists():
+            raise ModelError(f"{start} can count, but has no {WEIGHTS_FILE} to train on from.")
+        return read_tensors(model.networks / WEIGHTS_FILE)
     return {own_name(name): part for name, part in read_tensors(Path(start)).items()}
 
 
 def chosen_recipe(arch: str | None, changes: Mapping[str, Any]) -> tuple[str, Recipe]:
     """The network's name and recipe. Unless another is asked for, it is the one started from."""
     start = str(changes.get("start", recipe_named(arch or DEFAULT_ARCH).start))
-    folder = start_folder(start)
-    origin = read_settings(folder).origin if folder and not arch else {}
-    name = arch or str(origin.get("network", DEFAULT_ARCH))
+    model = start_model(start)
+    # How a bundled model was made is no recipe for fine-tuning it.
+    origin = (
+        model.settings.origin if model and not arch and model.networks.parent != BUNDLED else {}
+    )
+    name = plain_name(arch or str(origin.get("network", DEFAULT_ARCH)))
     recipe = recipe_named(name)
     if "layout" in origin:
         recipe = recipe.changed({"network": origin["layout"]})
     size = None if start in (IMAGENET, SCRATCH) else size_of(_tensors(start))
     if not (size and isinstance(recipe.network, TrapNetSpec)):
         return name, recipe.changed(changes)
-    usual = name.strip().lower() == DEFAULT_ARCH or not arch
+    usual = name == DEFAULT_ARCH or not arch
     recipe = recipe.changed({"network.size": size} if usual else {}).changed(changes)
     if recipe.network != TrapNetSpec(size=size):
         raise ModelError(
@@ -64,9 +85,9 @@ def initialise(network: DetectorNetwork, start: str, classes: tuple[str, ...]) -
         return "The backbone starts from ImageNet weights."
     if start in (IMAGENET, SCRATCH):
         return "The network starts from random weights."
-    tensors, folder = _tensors(start), start_folder(start)
-    if folder and isinstance(network, TrapNet) and "output.bias" in tensors:
-        _carry_classes(tensors, read_settings(folder).classes, classes)
+    tensors, model = _tensors(start), start_model(start)
+    if model and isinstance(network, TrapNet) and "output.bias" in tensors:
+        _carry_classes(tensors, model.settings.detector_classes, classes)
     missed = load_what_fits(network, tensors)
     total = len(list(network.parameters()))
     if len(missed) > 0.9 * total:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 # Read once, when MLflow loads.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -16,7 +17,11 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from sqlalchemy import URL
 
+from trapcount.core.choices import SEEN_FILE
 from trapcount.core.errors import TrapcountError
+from trapcount.detect.model import model_files
+from trapcount.evaluate.report import curve_charts
+from trapcount.evaluate.run import Evaluation
 
 EXPERIMENT = "trapcount"
 
@@ -51,6 +56,12 @@ class Tracker:
         except Exception as error:
             raise TrapcountError(f"MLflow cannot be used: {_cause(error)}") from None
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.end("KILLED" if kind is KeyboardInterrupt else "FAILED" if kind else "FINISHED")
+
     @contextmanager
     def _tolerant(self) -> Iterator[None]:
         try:
@@ -79,6 +90,18 @@ class Tracker:
     def text(self, name: str, text: str) -> None:
         with self._tolerant():
             self._client.log_text(self.run_id, text, name)
+
+    def outcome(
+        self, valid: Evaluation, test: Evaluation | None, model: Path, report: Path
+    ) -> None:
+        for prefix, scored in (("final", valid), ("test", test)):
+            if scored:
+                self.figures({f"{prefix}_{k}": v for k, v in scored.scores.overall().items()})
+        self.figures({f"cards_{name}": value for name, value in valid.cards.items()})
+        for name, chart in curve_charts(valid.scores).items():
+            self.text(f"curves/{name}.svg", chart)
+        self.files(None, [report])
+        self.files("model", [*model_files(model), model / SEEN_FILE])
 
     def end(self, status: str) -> None:
         with self._tolerant():
