@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from trapcount.counter import Counter, count
     from trapcount.detect.result import Result
     from trapcount.detect.settings import Tiling
+    from trapcount.packing import pack
 
 __all__ = [
     "Counter",
@@ -28,6 +29,7 @@ __all__ = [
     "TrapcountError",
     "count",
     "find_photos",
+    "pack",
 ]
 
 # Imported on first use, so that the command line can show its help without loading the runtime.
@@ -39,7 +41,12 @@ _HOMES = {
     "Tiling": "detect.settings",
     "count": "counter",
     "find_photos": "core.folders",
+    "pack": "packing",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
 
 
 def __getattr__(name: str) -> object:

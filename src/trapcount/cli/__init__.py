@@ -17,6 +17,7 @@ from trapcount.cli import (
     imports,
     ingest,
     labels,
+    pack,
     photos,
     places,
     sample,
@@ -37,7 +38,7 @@ app = typer.Typer(
 )
 COMMANDS: list[Callable[..., None]] = [
     *(count.count, sample.sample, train.train, evaluate.evaluate),
-    ablation.ablation,
+    *(ablation.ablation, pack.pack),
     *(serve.serve, ingest.ingest, ingest.recount, season.daily),
     *(season.catches, season.alerts, season.report, season.export),
     *(entries.event, entries.tally, entries.treatment, field.degree_days, field.correlate),

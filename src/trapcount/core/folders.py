@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from trapcount.core.photos import PhotoSource, is_drawn_copy
 
@@ -40,6 +43,18 @@ def find_photos(paths: Iterable[str | Path]) -> list[Path]:
             if not photo.name.startswith("._") and photo.name.lower() != "thumbs.db":
                 found.setdefault(os.path.realpath(photo), photo)
     return list(found.values())
+
+
+def gathered(given: Iterable[PhotoSource | Iterable[PhotoSource]]) -> list[PhotoSource]:
+    """Photos of every kind in the order given, with lists opened up and paths as `find_photos`."""
+    flat: list[Any] = []
+    for item in given:
+        many = isinstance(item, Iterable) and not isinstance(item, str | bytes | np.ndarray)
+        flat += list(item) if many else [item]  # type: ignore[arg-type]
+    photos: list[PhotoSource] = []
+    for on_disk, run in groupby(flat, lambda item: isinstance(item, str | os.PathLike)):
+        photos += find_photos(run) if on_disk else run
+    return photos
 
 
 def _photos_in(folder: Path) -> Iterator[Path]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import math
+import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -49,8 +51,11 @@ if Image.MAX_IMAGE_PIXELS is not None:
 # hands each picture's memory back to the system, and a tenth of the time goes to page faults.
 np.empty(30 << 20, np.uint8)
 
-PhotoSource = str | Path | bytes | Pixels
-"""A photo's path, the bytes of its file, or its upright RGB pixels."""
+_loading = threading.Lock()
+"""Pillow reads an image's file on first use, which two threads must not do at once."""
+
+PhotoSource = str | Path | bytes | Pixels | Image.Image
+"""A photo's path, the bytes of its file, its upright RGB pixels, or a Pillow image."""
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -85,15 +90,20 @@ class Photo:
         """The usual ending of a file of its format, whatever it is named."""
         self.orientation = 1
         """The EXIF orientation, 1 to 8, that turns the stored pixels upright."""
+        if isinstance(source, Image.Image):
+            source = _pixels_of(source)
         if isinstance(source, np.ndarray):
             if source.dtype != np.uint8 or source.shape[2:] != (3,) or not source.size:
                 raise PhotoError("pixels must be a (height, width, 3) array of RGB bytes")
             self._pixels = source
             self.height, self.width = source.shape[:2]
-        else:
+        elif isinstance(source, str | bytes | os.PathLike):
             self._file = source
             with self._opened() as image:
                 self._read_header(image)
+        else:
+            kind = type(source).__name__
+            raise PhotoError(f"a photo is a path, bytes, an array or a Pillow image, not a {kind}")
         if self.width * self.height > MAX_PIXELS:
             raise _too_large()
 
@@ -190,33 +200,48 @@ class Photo:
     @contextmanager
     def _opened(self) -> Iterator[ImageFile.ImageFile]:
         file = self._file
-        try:
-            with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as stream:
-                if not stream.read(1):
-                    raise PhotoError("the file is empty")
-                with Image.open(stream, formats=FORMATS) as image:
-                    yield image
-        except UnidentifiedImageError:
-            raise PhotoError("not a JPEG, HEIC, PNG, TIFF, WebP, AVIF or BMP photo") from None
-        except Image.DecompressionBombError:
-            raise _too_large() from None
-        except (PhotoError, MemoryError):
-            raise
-        except Exception as error:  # Pillow's readers raise whatever a damaged field leads to.
-            system_cause = getattr(error, "strerror", None)
-            cause = system_cause or f"the file is cut short or damaged ({str(error).strip()})"
-            raise PhotoError(cause) from error
+        with (
+            _reading(),
+            io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as stream,
+        ):
+            if not stream.read(1):
+                raise PhotoError("the file is empty")
+            with Image.open(stream, formats=FORMATS) as image:
+                yield image
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except UnidentifiedImageError:
+        raise PhotoError("not a JPEG, HEIC, PNG, TIFF, WebP, AVIF or BMP photo") from None
+    except Image.DecompressionBombError:
+        raise _too_large() from None
+    except (PhotoError, MemoryError):
+        raise
+    except Exception as error:  # Pillow's readers raise whatever a damaged field leads to.
+        system_cause = getattr(error, "strerror", None)
+        cause = system_cause or f"the file is cut short or damaged ({str(error).strip()})"
+        raise PhotoError(cause) from error
 
 
 def _too_large() -> PhotoError:
     return PhotoError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def upright_rgb(image: Image.Image) -> Pixels:
-    """The pixels of an image that somebody else has opened."""
-    pixels = _upright(image, 1)
-    _check_whole(pixels)
-    return _in_srgb(pixels, colour.conversion(image))
+def _pixels_of(image: Image.Image) -> Pixels:
+    """An image that somebody else has opened, upright and in sRGB. It is left as it is."""
+    if image.width * image.height > MAX_PIXELS:
+        raise _too_large()
+    if isinstance(image, ImageFile.ImageFile) and image.tile and image.fp is None:
+        raise PhotoError("the Pillow image's file was closed before its pixels were loaded")
+    with _reading():
+        with _loading:
+            image = image.copy()
+        pixels = _upright(image, 1)
+        _check_whole(pixels)
+        return _in_srgb(pixels, colour.conversion(image))
 
 
 def _upright(image: Image.Image, reduction: int) -> Pixels:

@@ -7,7 +7,6 @@ from PIL import Image
 
 from trapcount.core.choices import DEFAULT_MODEL
 from trapcount.core.errors import PhotoError, needing
-from trapcount.core.photos import upright_rgb
 from trapcount.counter import Counter
 from trapcount.cvat.shapes import Labels, rectangles
 from trapcount.detect.model import Model
@@ -35,7 +34,7 @@ class Function:
         counter = Counter(self._model, min_score=context.conf_threshold)
         try:
             # The SDK leaves any EXIF rotation unapplied, and CVAT's coordinates are upright.
-            result = counter.count_photo(upright_rgb(image.copy()))
+            result = counter.count_photo(image)
         except (PhotoError, OSError) as error:
             return self._not_counted(context.frame_name, str(error))
         if result.status != "ok":

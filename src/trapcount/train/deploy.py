@@ -63,8 +63,14 @@ def deploy(learned: Learned, dataset: Dataset, run: Run) -> tuple[Evaluation, Ev
     if any(len(photo.labels) for photo in photos):
         test = evaluate_photos(photos, settings.classes, _counter(run.out, settings), least, "test")
     write_seen(dataset.photos, run.out)
-    error = round((test or valid).count_error.value, 4)
-    write_settings(settings.model_copy(update={"count_error": error}), run.out)
+    last = test or valid
+    scored = (
+        f"{len(last.photos)} {last.split} photos: mAP50 {last.scores.overall()['map50']:.3f}, "
+        f"count error {last.count_error}"
+    )
+    origin = settings.origin | {"scored_on": scored}
+    measured = {"count_error": round(last.count_error.value, 4), "origin": origin}
+    write_settings(settings.model_copy(update=measured), run.out)
     return replace(valid, cards=learned.cards), test
 
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from trapcount.core.choices import DEFAULT_ARCH
 from trapcount.core.errors import ModelError
+from trapcount.detect import packed
 from trapcount.detect.model import (
     BUNDLED,
     WEIGHTS_FILE,
@@ -27,6 +28,8 @@ from trapcount.networks.weights import load_what_fits, read_tensors
 from trapcount.networks.yolov5 import own_name
 from trapcount.train.settings import IMAGENET, SCRATCH, Recipe, plain_name, recipe_named
 
+MODEL_SUFFIXES = (".json", ".onnx", *packed.SUFFIXES)
+
 
 class StartModel(NamedTuple):
     networks: Path
@@ -38,7 +41,7 @@ def start_model(start: str) -> StartModel | None:
     """The model that ``start`` names; None for a file of weights, ImageNet or scratch."""
     path = Path(start)
     is_file = start.lower() not in bundled_models() and path.is_file()
-    if start in (IMAGENET, SCRATCH) or (is_file and path.suffix not in (".json", ".onnx")):
+    if start in (IMAGENET, SCRATCH) or (is_file and path.suffix.lower() not in MODEL_SUFFIXES):
         return None
     folder = model_folder(start)
     settings = read_settings(folder)
@@ -48,9 +51,18 @@ def start_model(start: str) -> StartModel | None:
 def _tensors(start: str) -> dict[str, Tensor]:
     if model := start_model(start):
         if not (model.networks / WEIGHTS_FILE).exists():
-            raise ModelError(f"{start} can count, but has no {WEIGHTS_FILE} to train on from.")
+            raise ModelError(
+                f"{start} can count, but has no {WEIGHTS_FILE} to train on from. "
+                "A packed model has it only if it was packed with --weights."
+            )
         return read_tensors(model.networks / WEIGHTS_FILE)
     return {own_name(name): part for name, part in read_tensors(Path(start)).items()}
+
+
+def start_name(start: str) -> str:
+    """For a model's record, which holds no paths."""
+    public = (IMAGENET, SCRATCH, *bundled_models())
+    return start.lower() if start.lower() in public else "its maker's own weights"
 
 
 def chosen_recipe(arch: str | None, changes: Mapping[str, Any]) -> tuple[str, Recipe]:

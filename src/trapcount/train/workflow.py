@@ -33,7 +33,7 @@ from trapcount.train.plan import plan, region_for
 from trapcount.train.progress import showing
 from trapcount.train.run import Job, Run, begin, record_split
 from trapcount.train.sampler import Sampler
-from trapcount.train.start import chosen_recipe
+from trapcount.train.start import chosen_recipe, start_name
 from trapcount.train.tracking import Tracker
 
 
@@ -147,6 +147,7 @@ def _planned(run: Run, photos: list[LabelledPhoto], model: Model) -> Sampler:
         "network": run.job.arch,
         "layout": recipe.network.model_dump(mode="json"),
         "trapcount": version("trapcount"),
+        "started_from": start_name(recipe.start),
         "photos": len(photos),
     }
     settled = {"scaling": scaling, "tiling": tiling, "origin": origin}
