@@ -53,7 +53,8 @@ def gathered(given: Iterable[PhotoSource | Iterable[PhotoSource]]) -> list[Photo
         flat += list(item) if many else [item]  # type: ignore[arg-type]
     photos: list[PhotoSource] = []
     for on_disk, run in groupby(flat, lambda item: isinstance(item, str | os.PathLike)):
-        photos += find_photos(run) if on_disk else run
+        items = list(run)
+        photos += find_photos(items) if on_disk else items
     return photos
 
 
