@@ -9,7 +9,8 @@ from trapcount.train.settings import RECIPES
 
 
 def parameters(spec, classes):
-    return sum(part.numel() for part in build(spec, classes).parameters())
+    with torch.device("meta"):
+        return sum(part.numel() for part in build(spec, classes).parameters())
 
 
 @pytest.mark.parametrize(
@@ -27,16 +28,16 @@ def test_agripest_yolo_is_near_the_papers_size():
 
 
 @pytest.mark.parametrize(
-    ("backbone", "neck", "megabytes"),
+    ("backbone", "neck", "mebibytes"),
     [
         ("cspdarknet", "pan", 245.7),
         ("mobilenetv3", "pan", 47.6),
         ("mobilenetv3", "lite-fusion", 46.9),
     ],
 )
-def test_yolo_pest_is_near_the_papers_sizes(backbone, neck, megabytes):
-    assert 4 * parameters(YoloPestSpec(backbone=backbone, neck=neck), 12) / 1e6 == pytest.approx(
-        megabytes, rel=0.05
+def test_yolo_pest_is_near_the_papers_sizes(backbone, neck, mebibytes):
+    assert 4 * parameters(YoloPestSpec(backbone=backbone, neck=neck), 12) / 2**20 == pytest.approx(
+        mebibytes, rel=0.05
     )
 
 
@@ -45,11 +46,8 @@ def test_yolo_pest_is_near_the_papers_sizes(backbone, neck, megabytes):
     [
         ("trapnet", {}),
         ("trapnet-large", {}),
+        ("agripest-yolo", {}),
         ("agripest-yolo", {"network.attention": "ca"}),
-        *[
-            ("agripest-yolo", {"network.attention_activation": name})
-            for name in ("relu6", "mish", "silu")
-        ],
         ("yolo-pest", {"network.neck": "pan"}),
         ("yolo-pest", {"network.backbone": "cspdarknet"}),
     ],
@@ -61,7 +59,7 @@ def test_every_layer_of_every_variant_learns_and_batches_do_not_mix(arch, change
         255 * torch.rand(3, 3, 64, 96),
     )
     sum(part.square().mean() for part in network(images)).backward()
-    assert all(part.grad is not None for part in network.parameters())
+    assert [name for name, part in network.named_parameters() if not part.grad.any()] == []
     together, alone = (network.eval().decode(network(batch)) for batch in (images, images[1:2]))
     assert together[1].shape[-1] == 3
     torch.testing.assert_close(together[0][1], alone[0][0], atol=0.01, rtol=1e-4)

@@ -39,6 +39,7 @@ def test_fits_eight_real_photos(arch, tmp_path):
         "batch": 8,
         "epochs": 30,
         "finder": "none",
+        "sampling": "insects",
     }
     evaluation = train(
         tmp_path / "data", tmp_path / "model", arch=arch, classes=["dacus"], settings=settings

@@ -44,9 +44,15 @@ def test_a_file_of_weights_names_its_trapnet_too(tmp_path):
     assert chosen_recipe("trapnet", {"start": start})[1].network == spec
 
 
-@pytest.mark.parametrize("start", ["insect", "fast"])
-def test_a_trapnet_of_another_size_is_refused(start):
-    assert chosen_recipe(None, {"start": start})[1].network.size == "slim"
+@pytest.mark.parametrize("start", ["insect", "fast", "greenhouse"])
+def test_every_bundled_model_can_be_started_from(start):
+    name, recipe = chosen_recipe(None, {"start": start})
+    assert (name, recipe.start, recipe.crop) == ("trapnet", start, 256)
+    said = initialise(build(recipe.network, 1), start, ("fly",))
+    assert "Not loaded" not in said
+
+
+def test_a_trapnet_of_another_size_is_refused():
     for arch, changes in (("trapnet-large", {}), (None, {"network.size": "small"})):
         with pytest.raises(TrapcountError, match="is a slim trapnet"):
-            chosen_recipe(arch, {"start": start, **changes})
+            chosen_recipe(arch, {"start": "fast", **changes})

@@ -26,7 +26,7 @@ from trapcount.train.run import Run
 from trapcount.train.sampler import Sampler
 from trapcount.train.settings import RECIPES, Optimiser
 
-FINE_TUNING_EPOCHS = 8
+FINE_TUNING_EPOCHS, FINE_TUNING_STEPS = 8, 50
 
 
 def _thumbnail_batch(rng: Rng, cards: Sequence[LabelledPhoto]) -> Batch:
@@ -79,7 +79,8 @@ def train_finder(
         return
     network = FinderNet()
     network.load_state_dict(read_tensors(model_folder(DEFAULT_MODEL) / FINDER_WEIGHTS_FILE))
-    schedule = replace(schedule, epoch_steps=50, epochs=min(schedule.epochs, FINE_TUNING_EPOCHS))
+    epochs = min(schedule.epochs, FINE_TUNING_EPOCHS)
+    schedule = replace(schedule, epoch_steps=FINE_TUNING_STEPS, epochs=epochs)
     make_batch, optimiser = partial(_thumbnail_batch, cards=cards), Optimiser(learning_rate=5e-4)
     tuned = fit(network, make_batch, finder_loss, optimiser, schedule, checkpoint, report)
     if run.machine.leads:
