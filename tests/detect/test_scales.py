@@ -10,6 +10,7 @@ from trapcount.detect.model import Model
 from trapcount.detect.scales import nested_resolved
 from trapcount.detect.settings import ModelSettings, Scaling
 from trapcount.detect.views import View, square_crop
+from trapcount.sample import drawn_card
 
 
 def blobs(pixels, threads=1):
@@ -45,6 +46,12 @@ def test_tiny_insects_call_for_a_finer_view():
     gnats += [[100 * n, 300, 100 * n + 9, 309] for n in range(1, 9)]
     assert len(found_in(gnats, (4000, 3000))) < 8
     assert len(found_in(gnats, (4000, 3000), tiny=8)) == 16
+
+
+@pytest.mark.parametrize(("zoom", "hollow"), [(1, False), (2, True), (4, True)])
+def test_an_enlarged_view_is_hollow(zoom, hollow):
+    pixels = cv2.resize(drawn_card(40, 0)[0][400:800, 400:800], None, None, zoom, zoom)
+    assert View(pixels, (0, 0, 400, 400)).is_hollow == hollow
 
 
 @pytest.mark.parametrize(

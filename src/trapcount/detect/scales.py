@@ -1,11 +1,13 @@
 """Searching a trap at every scale, so that a gnat and a moth are each found once.
 
-The usual view shows the trap at a fixed area, so the camera's megapixels do not matter. Coarser
-views follow until the whole trap is no larger than an insect that the network can find, and a
-finer one is added if the insects are tiny. Each view answers for the sizes that it shows well.
+The usual view shows the trap at a fixed area, so the camera's megapixels do not matter. The search
+starts one view finer if the insects are tiny, and one coarser if the usual view only enlarges
+insects that are large already: it would make insects of specks. Coarser views follow until the
+whole trap is no larger than an insect. Each view answers for the sizes that it shows well.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -64,10 +66,8 @@ def search_scales(
         found = view.in_photo(search(view.pixels, detector, settings, floor))
         return found[region.holds(centres(found.boxes))]
 
-    scaling, views, parts = settings.scaling, [usual], [look(usual)]
-    if scale := _finer_scale(usual.scale, parts[0], region.area, settings):
-        views.insert(0, View(photo.view(scale, usual.rect), usual.rect))
-        parts.insert(0, look(views[0]))
+    scaling = settings.scaling
+    views, parts = _finest(photo, region, usual, look, settings)
     longest = scaling.longest_side
     while longest and min(views[-1].pixels.shape[:2]) > longest:
         views.append(views[-1].shrunk(scaling.step))
@@ -80,6 +80,32 @@ def search_scales(
     return merge(Detections.join(parts), settings.merging.as_nms(), floor), views
 
 
+def _finest(
+    photo: Photo,
+    region: Region,
+    usual: View,
+    look: Callable[[View], Detections],
+    settings: ModelSettings,
+) -> tuple[list[View], list[Detections]]:
+    """The views from which the coarser ones follow, and what each shows."""
+    if (comfortable := settings.scaling.comfortable) and usual.is_hollow:
+        halved = usual.shrunk(FINER)
+        found = look(halved)
+        if (_small_insects(found, settings) or 0) * halved.scale >= comfortable:
+            return [halved], [found]
+    found = look(usual)
+    if scale := _finer_scale(usual.scale, found, region.area, settings):
+        finer = View(photo.view(scale, usual.rect), usual.rect)
+        return [finer, usual], [look(finer), found]
+    return [usual], [found]
+
+
+def _small_insects(found: Detections, settings: ModelSettings) -> float | None:
+    counted = found.scores >= settings.min_score
+    telling = counted if counted.sum() >= TELLING else found.scores >= settings.hint_score
+    return small_size(found.boxes[telling])
+
+
 def _finer_scale(
     scale: float, found: Detections, area: float, settings: ModelSettings
 ) -> float | None:
@@ -88,8 +114,7 @@ def _finer_scale(
     if not scaling.tiny or finer < LEAST_GAIN * scale:
         return None
     counted = found.boxes[found.scores >= settings.min_score]
-    hints = found.boxes[found.scores >= settings.hint_score]
-    small = small_size(counted if len(counted) >= TELLING else hints)
+    small = _small_insects(found, settings)
     if small and small * scale < scaling.tiny:
         return finer
     return finer if (_room(counted) * scale < scaling.tiny).sum() >= CROWD else None

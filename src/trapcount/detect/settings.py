@@ -64,6 +64,8 @@ class Scaling(Settings):
     """How much smaller each coarser view is."""
     tiny: float | None = Field(default=None, gt=0)
     """Insects under this size, or as closely packed, call for a finer view. None takes none."""
+    comfortable: float | None = Field(default=None, gt=0)
+    """A view with no fine detail is halved if the small insects keep this size. None never is."""
     widest_edge: float = Field(default=2, gt=0)
     """The most blur that can be counted, as a Gaussian's deviation in the usual view."""
 

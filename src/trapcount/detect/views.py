@@ -11,6 +11,13 @@ import numpy as np
 from trapcount.core.boxes import Detections, Floats, Pixels, Rect
 from trapcount.core.photos import resized
 
+RIPPLE = np.array([[1, -4, 6, -4, 1]], np.float32)
+"""A filter that passes the finest detail along a row."""
+ROUNDING = np.square(RIPPLE).sum() / 12
+"""The power that it finds in any picture, from the rounding to whole values."""
+HOLLOW = 0.35
+"""The finest detail against the next: 0.25 in a doubled view, and over 0.4 in a real one."""
+
 
 class View(NamedTuple):
     pixels: Pixels
@@ -25,6 +32,15 @@ class View(NamedTuple):
     @property
     def scale(self) -> float:
         return float(self.scales.mean())
+
+    @property
+    def is_hollow(self) -> bool:
+        """Whether half as many pixels across would show as much, as after an enlargement."""
+        rows = np.float32(self.pixels[::8, :, 1])
+        size = max(1, rows.shape[1] // 2), len(rows)
+        halved = cv2.resize(rows, size, interpolation=cv2.INTER_AREA)
+        fine, coarse = (np.square(cv2.filter2D(part, -1, RIPPLE)).mean() for part in (rows, halved))
+        return bool(fine - ROUNDING < HOLLOW**2 * coarse)
 
     def shrunk(self, factor: float) -> View:
         width, height = (max(1, round(side / factor)) for side in self.pixels.shape[1::-1])
