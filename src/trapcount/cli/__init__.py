@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from trapcount.cli import (
+    ablation,
     count,
     cvat,
     entries,
@@ -16,8 +17,10 @@ from trapcount.cli import (
     imports,
     ingest,
     labels,
+    learn,
     photos,
     places,
+    sample,
     season,
     serve,
     train,
@@ -34,7 +37,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 COMMANDS: list[Callable[..., None]] = [
-    *(count.count, count.sample, train.train, evaluate.evaluate),
+    *(count.count, sample.sample, train.train, evaluate.evaluate),
+    ablation.ablation,
+    *(learn.learn, learn.name),
     *(serve.serve, ingest.ingest, ingest.recount, season.daily),
     *(season.catches, season.alerts, season.report, season.export),
     *(entries.event, entries.tally, entries.treatment, field.degree_days, field.correlate),

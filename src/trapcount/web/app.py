@@ -1,5 +1,6 @@
 """The application: its routes, and the answer to each kind of error."""
 
+import mimetypes
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,11 +13,43 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from trapcount.core.errors import Conflict, Missing, StoreFault, TrapcountError
-from trapcount.web import api_entries, api_photos, api_places, api_season, views
+from trapcount.web import (
+    api_entries,
+    api_imports,
+    api_photos,
+    api_places,
+    api_round,
+    api_rules,
+    api_season,
+    api_sorting,
+    entry_pages,
+    faults,
+    field_pages,
+    review_pages,
+    settings_pages,
+    views,
+)
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
 
+PARTS = (
+    api_photos,
+    api_season,
+    api_entries,
+    api_places,
+    api_round,
+    api_sorting,
+    api_rules,
+    api_imports,
+    field_pages,
+    entry_pages,
+    settings_pages,
+    views,
+    review_pages,
+)
 STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, StoreFault: 507, OSError: 507}
+STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+"""Python takes these from Windows' registry, which other programs set to text/plain."""
 DESCRIPTION = (
     f"Photos may have up to {LARGEST_PHOTO // 10**6} MB. An error is JSON with its cause in "
     "'detail'. After a 503, nothing was stored: send it again. If the server has a token, send "
@@ -45,8 +78,10 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
         ),
     )
     app.state.service = service
-    for part in (api_photos, api_season, api_entries, api_places, views):
+    for part in PARTS:
         app.include_router(part.router)
+    for ending, kind in STATIC_TYPES.items():
+        mimetypes.add_type(kind, ending)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, token=token, host=host)
     return app
@@ -54,14 +89,7 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
 
 async def _answer(request: Request, error: Exception) -> Response:
     status = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 422)
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        message = f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}."
-    elif isinstance(error, OSError):
-        message = f"Nothing was stored: {error.strerror}."
-    else:
-        message = str(error)
-    message = message.encode(errors="backslashreplace").decode()
+    said = faults.told(error)
     if request.url.path.startswith("/api/"):
-        return JSONResponse({"detail": message}, status)
-    return views.page("error", status, message=message)
+        return JSONResponse(said, status)
+    return views.page("error", status, message=said["detail"])
