@@ -79,11 +79,11 @@ def letterboxed(pixels: Pixels) -> Pixels:
 
 
 def regions_from_boxes(boxes: Floats, scores: Floats, width: int, height: int) -> list[Region]:
-    """What to search, given a box finder's candidates: its cards, or else the whole frame."""
+    """The cards among a box finder's candidates."""
     boxes = clipped(boxes * max(width, height) / BOX_FINDER_SIZE, width, height)
     likely = (scores[:, 0] >= 0.5) & (areas(boxes) >= SMALLEST_CARD * width * height)
     cards = merge(Detections.of(boxes, scores[:, 0])[likely], Merging(overlap=0.2), 0.5)
-    return [Region.of(box) for box in cards.boxes.tolist() or [(0, 0, width, height)]]
+    return [Region.of(box) for box in cards.boxes.tolist()]
 
 
 def _outline(contour: Pixels, width: int, height: int) -> Region:
