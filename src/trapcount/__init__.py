@@ -18,17 +18,22 @@ if TYPE_CHECKING:
     from trapcount.counter import Counter, count
     from trapcount.detect.result import Result
     from trapcount.detect.settings import Tiling
+    from trapcount.identify.lengths import Scale
+    from trapcount.identify.workflow import learn, name_crops
     from trapcount.packing import pack
 
 __all__ = [
     "Counter",
     "Detections",
     "Result",
+    "Scale",
     "Season",
     "Tiling",
     "TrapcountError",
     "count",
     "find_photos",
+    "learn",
+    "name_crops",
     "pack",
 ]
 
@@ -37,11 +42,14 @@ _HOMES = {
     "Counter": "counter",
     "Detections": "core.boxes",
     "Result": "detect.result",
+    "Scale": "identify.lengths",
     "Season": "api",
     "Tiling": "detect.settings",
     "count": "counter",
     "find_photos": "core.folders",
     "pack": "packing",
+    "learn": "identify.workflow",
+    "name_crops": "identify.workflow",
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -29,6 +30,8 @@ class Rule(Settings):
     class_: str | None = Field(default=None, alias="class")
     """None stands for all pests."""
     scientific_name: str | None = None
+    min_length_mm: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    max_length_mm: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     per: Period | None = None
     sum_over_days: float | None = Field(default=None, gt=0, le=3660)
     at_least: float | None = Field(default=None, gt=0, allow_inf_nan=False)
@@ -50,7 +53,17 @@ class Rule(Settings):
             raise ValueError("give one of at_least, bands, silent_days and full_card")
         if self.levels and bool(self.per) == bool(self.sum_over_days):
             raise ValueError("give one of per and sum_over_days")
+        if self.lengths and not self.levels:
+            raise ValueError("a length goes only with at_least or bands")
+        if self.lengths and self.lengths[0] > self.lengths[1]:
+            raise ValueError("min_length_mm is more than max_length_mm")
         return self
+
+    @property
+    def lengths(self) -> tuple[float, float] | None:
+        """The millimetres between which insects count, if that is limited."""
+        limited = self.min_length_mm or self.max_length_mm
+        return (self.min_length_mm or 0, self.max_length_mm or math.inf) if limited else None
 
     @property
     def levels(self) -> list[Band]:
@@ -79,15 +92,14 @@ def presets() -> dict[str, dict[str, Any]]:
     return tomllib.loads(PRESETS_FILE.read_text("utf-8"))
 
 
-def _tidy(table: Any) -> Any:
+def tidy(table: Any) -> Any:
     """Keys and keywords in any case."""
     if isinstance(table, list):
-        return list(map(_tidy, table))
+        return list(map(tidy, table))
     if not isinstance(table, dict):
         return table
     fields = {
-        key_of(key).replace("-", "_").replace(" ", "_"): _tidy(value)
-        for key, value in table.items()
+        key_of(key).replace("-", "_").replace(" ", "_"): tidy(value) for key, value in table.items()
     }
     return fields | {
         key: key_of(str(fields[key])) for key in ("per", "scope", "preset") if key in fields
@@ -97,7 +109,7 @@ def _tidy(table: Any) -> Any:
 def read_rules(store: Store) -> Rules:
     path = store.folder / RULES_FILE
     try:
-        data = _tidy(tomllib.loads("\n".join(read_lines(path)))) if path.exists() else {}
+        data = tidy(tomllib.loads("\n".join(read_lines(path)))) if path.exists() else {}
         file = validated(_File, data)
     except (ValueError, RecursionError, TrapcountError) as error:
         return Rules(None, [], [f"No alerts are being checked by the rules in {path}: {error}"])
@@ -106,7 +118,7 @@ def read_rules(store: Store) -> Rules:
         file.rule if isinstance(file.rule, list | tuple) else [file.rule], 1
     ):
         try:
-            rule = _rule(entry)
+            rule = rule_of(entry)
             if rule.name in {earlier.name for earlier in found.rules}:
                 raise StoreError("an earlier rule has the same name.")
             found.rules.append(rule)
@@ -115,10 +127,10 @@ def read_rules(store: Store) -> Rules:
     return found
 
 
-def _rule(entry: Any) -> Rule:
+def rule_of(entry: Any) -> Rule:
     if isinstance(entry, dict) and "preset" in entry:
-        name = entry.pop("preset").replace(" ", "-").replace("_", "-")
+        name = entry["preset"].replace(" ", "-").replace("_", "-")
         if name not in presets():
             raise StoreError(f"no preset {name!r}; there are: {', '.join(presets())}.")
-        entry = presets()[name] | entry
+        entry = presets()[name] | {key: one for key, one in entry.items() if key != "preset"}
     return validated(Rule, entry)

@@ -9,15 +9,19 @@ from fastapi.exceptions import RequestValidationError
 from trapcount.core.settings import Invalid
 
 FIELDS = {
-    "at_least": "The threshold",
+    "at_least": "The action level",
     "days": "The number of days",
+    "ids": "The choice of traps",
     "in_a_row": "The number of times in a row",
     "into": "What to merge it with",
-    "min_score": "The lowest score",
+    "max_length_mm": "The greatest length",
+    "min_length_mm": "The least length",
+    "min_score": "The least score",
     "on_card": "Whether the count is of all on the card",
     "silent_days": "The number of days",
     "since": "The date",
     "sum_over_days": "The number of days",
+    "threshold": "The action level",
     "timezone": "The time zone",
 }
 """Those whose own names do not read as words."""
@@ -30,6 +34,7 @@ DEMANDS = {
     "less_than_equal": "must be {le:g} or less",
     "string_too_long": "may have at most {max_length} characters",
     "string_too_short": "is missing",
+    "too_short": "is missing",
     "too_long": "may have at most {max_length} entries",
     "literal_error": "must be {expected}",
     "value_error": "is {error}",
@@ -43,6 +48,10 @@ DEMANDS = {
 COMMAND = re.compile(r"[;,]? (with )?'trapcount [^']*'[^.]*")
 
 
+def plain(message: str) -> str:
+    return COMMAND.sub("", message).replace("..", ".")
+
+
 def told(error: Exception) -> dict[str, str]:
     """The JSON for an error: its ``detail``, and the ``field`` that it is about, if one is."""
     if isinstance(error, RequestValidationError):
@@ -52,12 +61,14 @@ def told(error: Exception) -> dict[str, str]:
     elif isinstance(error, OSError):
         found = {"detail": f"Nothing was stored: {error.strerror}."}
     else:
-        found = {"detail": COMMAND.sub("", str(error)).replace("..", ".")}
+        found = {"detail": plain(str(error))}
     return {key: text.encode(errors="backslashreplace").decode() for key, text in found.items()}
 
 
 def _about_field(fault: Mapping[str, Any]) -> dict[str, str]:
     field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "body")
+    if field == "body" and fault["type"] == "value_error":
+        return {"detail": f"{str(fault['ctx']['error']).capitalize()}."}
     if field == "body":
         return {"detail": "What was sent cannot be read."}
     subject = FIELDS.get(field) or f"The {field.replace('_', ' ').strip()}"
