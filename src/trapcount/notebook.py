@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import base64
 import html
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from trapcount.core.boxes import clipped, sides
 from trapcount.core.errors import PhotoError, TrapcountError
 from trapcount.core.photos import Photo, as_jpeg
 from trapcount.detect.draw import drawn
+from trapcount.detect.result import Result
+from trapcount.identify.looks import crops_of
+from trapcount.insect_outputs import insect_rows
 
 if TYPE_CHECKING:
     import supervision
-
-    from trapcount.detect.result import Result
 
 SHOWN_SIDE = 1200
 """A notebook saves each picture that it shows."""
@@ -54,29 +54,13 @@ def picture(result: Result) -> Image.Image:
     return drawn(photo, result) if result.status == "ok" else Image.fromarray(photo.view())
 
 
-def table(result: Result) -> dict[str, list[Any]]:
-    found = _counted(result).detections
-    measures = {
-        "score": found.scores,
-        **dict(zip(("x1", "y1", "x2", "y2"), found.boxes.T, strict=True)),
-        "name_score": result.name_scores,
-        "length_mm": result.lengths_mm,
-    }
-    return {
-        "photo": [result.photo] * len(found),
-        "class": [result.classes[number] for number in found.classes],
-        **{name: values.tolist() for name, values in measures.items() if values is not None},
-    }
+def table(result: Result) -> list[dict[str, object]]:
+    return insect_rows(_counted(result))
 
 
-def crops(result: Result, margin: float) -> list[Image.Image]:
-    if not margin >= 0:
-        raise TrapcountError(f"A crop's margin cannot be {margin}.")
-    boxes, pixels = _counted(result).detections.boxes, _photo(result).decoded()
-    room = margin * sides(boxes).max(1, keepdims=True) * np.array([-1, -1, 1, 1])
-    around = clipped(boxes + room, *result.size)
-    rects = np.hstack([np.floor(around[:, :2]), np.ceil(around[:, 2:])]).astype(int)
-    return [Image.fromarray(pixels[top:bottom, left:right]) for left, top, right, bottom in rects]
+def crops(result: Result) -> list[Image.Image]:
+    boxes = _counted(result).detections.boxes
+    return [Image.fromarray(pixels) for pixels in crops_of(_photo(result), boxes, None)]
 
 
 def to_supervision(result: Result) -> supervision.Detections:

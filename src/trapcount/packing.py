@@ -64,6 +64,8 @@ def _card(file: Path, settings: ModelSettings) -> str:
 
 
 def _words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, list):
         return ", ".join(map(_words, value))
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)

@@ -1,14 +1,15 @@
 """A paper's name means the paper's recipe."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import bare_card, save
+from support import bare_card, save, small_card
 
 pytest.importorskip("torch")
 from trapcount import Counter, TrapcountError
-from trapcount.core.boxes import Detections
+from trapcount.core.boxes import Detections, as_boxes
 from trapcount.core.regions import Region
 from trapcount.detect.settings import ModelSettings, Tiling
 from trapcount.labels.dataset import LabelledPhoto
@@ -78,3 +79,14 @@ def test_rows_with_other_options_do_not_join_a_table(tmp_path):
     ablation._same_question({"minutes": 2}, tmp_path)
     with pytest.raises(TrapcountError, match="choose another folder"):
         ablation._same_question({"minutes": 3}, tmp_path)
+
+
+@pytest.mark.parametrize(("score", "status"), [(0.9, "ok"), (0.2, "unusable")])
+def test_a_photo_in_which_the_papers_finder_sees_no_card_is_not_counted(score, status):
+    def finder(pixels, threads):
+        return as_boxes([0, 0, 640, 480]), np.array([[score]])
+
+    model = Counter("fast").model
+    settings = model.settings.model_copy(update={"finder_kind": "boxes"})
+    result = Counter(replace(model, settings=settings, finder=finder)).count_photo(small_card(3))
+    assert (result.status, result.count) == (status, 3 if status == "ok" else None)

@@ -31,9 +31,14 @@ def figures(evaluation: Evaluation, of: int) -> str:
     return "\n".join(lines)
 
 
+def is_usable(evaluation: Evaluation) -> bool:
+    f1 = evaluation.scores.overall()["f1"]
+    return f1 >= LEAST_F1 and evaluation.count_error.value <= MOST_COUNT_ERROR
+
+
 def verdict(evaluation: Evaluation, out: Path) -> str:
     error, folder = evaluation.count_error, shlex.quote(str(out))
-    if evaluation.scores.overall()["f1"] < LEAST_F1 or error.value > MOST_COUNT_ERROR:
+    if not is_usable(evaluation):
         return (
             "Do not count with this model: it has not learned enough. Train for longer, label more "
             "photos, or look for wrong labels in the report."

@@ -15,6 +15,7 @@ from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate_photos, sprea
 from trapcount.evaluate.seen import write_seen
 from trapcount.labels.dataset import Dataset
 from trapcount.networks.trapnet import TrapNet
+from trapcount.train.closing import is_usable
 from trapcount.train.export import export_detector, write_settings
 from trapcount.train.quantise import write_int8
 from trapcount.train.run import Run
@@ -68,7 +69,7 @@ def deploy(learned: Learned, dataset: Dataset, run: Run) -> tuple[Evaluation, Ev
         f"{len(last.photos)} {last.split} photos: mAP50 {last.scores.overall()['map50']:.3f}, "
         f"count error {last.count_error}"
     )
-    origin = settings.origin | {"scored_on": scored}
+    origin = settings.origin | {"scored_on": scored, "fit_to_count": is_usable(last)}
     measured = {"count_error": round(last.count_error.value, 4), "origin": origin}
     write_settings(settings.model_copy(update=measured), run.out)
     return replace(valid, cards=learned.cards), test
