@@ -12,7 +12,10 @@ from trapcount.cli.store import TrapOption, chosen, opened, say, show, warn
 from trapcount.core.choices import Period
 from trapcount.core.errors import TrapcountError
 
+from trapcount.core.files import replacing
+
 if TYPE_CHECKING:
+    from trapcount.export.selection import Selection
     from trapcount.store.alerts import Alert
 
 WebhookOption = Annotated[
@@ -22,6 +25,10 @@ WebhookOption = Annotated[
 ReportOption = Annotated[
     Path | None, typer.Option(dir_okay=False, help="[default: report.html in the store]")
 ]
+SiteOption = Annotated[str | None, typer.Option(help="Only this site. [default: all]")]
+PestOption = Annotated[str | None, typer.Option(help="Only this class. [default: all]")]
+SinceOption = Annotated[str | None, typer.Option(metavar="DATE", help="From this day's week on.")]
+UntilOption = Annotated[str | None, typer.Option(metavar="DATE", help="Up to this day.")]
 
 
 def catches(
@@ -36,15 +43,20 @@ def catches(
 
     Example: trapcount catches --by week --csv weeks.csv
     """
-    from trapcount.export.tables import catch_table, period_table, short_name
+    from trapcount.export.tables import catch_table, period_table
     from trapcount.outputs import write_csv
 
     with opened(store) as own:
         traps = chosen(own, trap)
-        table = period_table(own, by, traps) if by else catch_table(own, traps, short_name)
+        table = period_table(own, by, traps) if by else catch_table(own, traps, _whole)
     if csv:
         write_csv(csv, *table)
     show(table, hidden=["photo"])
+
+
+def _whole(path: Path) -> str:
+    """A path that opens from wherever the table is."""
+    return str(path.absolute())
 
 
 def _show_alert(alert: "Alert") -> None:
@@ -84,23 +96,45 @@ def alerts(
     raise typer.Exit(1 if new else 2 if problems else 0)
 
 
-def report(store: StoreOption = STORE, out: ReportOption = None) -> None:
-    """Write the season as one HTML page.
+def report(
+    store: StoreOption = STORE,
+    out: ReportOption = None,
+    site: SiteOption = None,
+    pest: PestOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+) -> None:
+    """Write the weekly report, a page for each site, as one HTML file to print or send.
 
-    Example: trapcount report --out season.html
+    Example: trapcount report --site orchard --out orchard.html
     """
-    warn(_report(store, out))
+    warn(_report(store, out, _selection(site, pest, since, until)))
 
 
-def _report(store: Path, out: Path | None) -> list[str]:
-    from trapcount.export.report import write_report
+def _selection(
+    site: str | None = None,
+    pest: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+) -> "Selection":
+    from trapcount.export.selection import Selection
+
+    return Selection.typed(site, pest, since, until)
+
+
+def _report(store: Path, out: Path | None, selection: "Selection") -> list[str]:
+    from trapcount.export.report import report_of
 
     if out and out.suffix.lower() not in (".html", ".htm"):
-        raise TrapcountError(f"The report's name must end in .html, unlike {out}.")
+        raise TrapcountError(
+            f"The report's name must end in .html, unlike {out}. For a PDF, print it from a browser."
+        )
     with opened(store) as own:
-        problems = write_report(own, out := out or store / "report.html")
+        made = report_of(own, selection)
+    with replacing(out := out or store / "report.html") as draft:
+        draft.write_bytes(made.html())
     say(f"Report: {out}")
-    return problems
+    return made.problems
 
 
 def daily(
@@ -120,7 +154,7 @@ def daily(
     steps: list[Callable[[], object]] = [
         lambda: ingest.ingest(paths, store=store) if paths else None,
         lambda: alerts(store, webhook),
-        lambda: _report(store, out),
+        lambda: _report(store, out, _selection()),
     ]
     failed = False
     for step in steps:
@@ -135,25 +169,41 @@ def daily(
 
 
 def export(
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write.")],
+    out: Annotated[Path, typer.Option(help="The folder to write; for xlsx, the file.")],
     store: StoreOption = STORE,
-    to: Annotated[Literal["csv", "camtrap-dp"], typer.Option(case_sensitive=False)] = "csv",
+    to: Annotated[Literal["csv", "xlsx", "camtrap-dp"], typer.Option(case_sensitive=False)] = "csv",
     title: Annotated[str, typer.Option(help="Camtrap DP's project title.")] = "Insect traps",
     contributor: Annotated[str, typer.Option(help="Camtrap DP's contributor.")] = "Not stated",
     originals: Annotated[
         bool, typer.Option("--originals", help="Keep photos' GPS and owner tags, and whole paths.")
     ] = False,
+    site: SiteOption = None,
+    pest: PestOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
 ) -> None:
-    """Export the store as tidy CSV files, or as Camtrap DP with the photos.
+    """Export tidy CSV files, an Excel workbook of traps by weeks, or Camtrap DP with the photos.
 
-    Example: trapcount export --to camtrap-dp --out season
+    Example: trapcount export --to xlsx --site orchard --out orchard.xlsx
     """
     from trapcount.export.camtrap import export_camtrap
     from trapcount.export.tables import export_tables
+    from trapcount.export.workbook import workbook_of
 
+    selection = _selection(site, pest, since, until)
+    if to == "xlsx":
+        if out.suffix.lower() != ".xlsx" or out.is_dir():
+            raise TrapcountError(f"A workbook is a file whose name ends in .xlsx, unlike {out}.")
+    elif any(selection):
+        raise TrapcountError("--site, --pest, --since and --until go with --to xlsx.")
+    elif out.is_file() or out.suffix.lower() == ".xlsx":
+        raise TrapcountError(f"--to {to} writes a folder, not {out}. For Excel, give --to xlsx.")
     with opened(store) as own:
-        if to == "csv":
+        if to == "xlsx":
+            with replacing(out) as draft:
+                draft.write_bytes(workbook_of(own, selection))
+        elif to == "csv":
             warn(export_tables(own, out, originals))
         else:
             warn(export_camtrap(own, out, title, contributor, originals))
-    print(f"Wrote {out}.")
+    say(f"Wrote {out}.")

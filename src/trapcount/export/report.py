@@ -1,42 +1,116 @@
-"""The season as one HTML page."""
+"""The weekly report: one page for each site, in a file that needs nothing else."""
 
-from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
-from typing import Any
+import base64
+from datetime import date
+from typing import NamedTuple
+from urllib.parse import urlencode
 
-from trapcount.core.errors import PhotoError
-from trapcount.detect import draw
-from trapcount.export.pictures import charts_of, picture_of
-from trapcount.pages import embedded, write_page
-from trapcount.season.overview import Overview
-from trapcount.season.review import insects_in
+from trapcount.export.chart import SeasonChart
+from trapcount.export.plan_view import PlanView, plan_view
+from trapcount.export.selection import Selection
+from trapcount.export.timeline import chart_of, shown_weeks, spark_of
+from trapcount.pages import rendered
+from trapcount.season.figures import Group
+from trapcount.season.overview import Row, SiteSummary, State, TrapSummary, listed
+from trapcount.season.plan import plan_of
+from trapcount.season.treatments import Treatment, treatments_of
+from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
-from trapcount.store.photos import photos_of
-from trapcount.store.traps import Trap
+from trapcount.store.plans import picture_of_drawing
 
-PICTURE_SIDE = 640
+WEEKS = 26
+UNSURE = "An unsure check waits for an answer"
 
 
-def write_report(store: Store, path: Path) -> list[str]:
-    """Returns why any rule is not applied, which the page says too."""
+class Action(NamedTuple):
+    state: State
+    what: str
+    traps: list[TrapSummary]
+    """None for the site as a whole."""
+    message: str = ""
+
+
+class SitePage(NamedTuple):
+    site: SiteSummary
+    rows: list[Row]
+    """The plan and the chart are of the first."""
+    actions: list[Action]
+    changes: list[tuple[TrapSummary, Row]]
+    """The largest first."""
+    plan: PlanView
+    drawing: str | None
+    """As the address that an ``<img>`` takes."""
+    chart: SeasonChart | None
+    treatments: list[Treatment]
+
+
+class Report(NamedTuple):
+    pages: list[SitePage]
+    selection: Selection
+    group: Group | None
+    problems: list[str]
+    """Why a rule is not applied, which the pages say too."""
+
+    @property
+    def query(self) -> str:
+        return urlencode({name: value or "" for name, value in self.selection._asdict().items()})
+
+    def html(self, in_app: bool = False) -> bytes:
+        return rendered("export/report.html", report=self, made=date.today(), in_app=in_app, spark_of=spark_of)
+
+
+def report_of(store: Store, selection: Selection) -> Report:
     with store.reading():
-        overview = Overview.of(store)
-        sections = [(s, charts_of(store, s), _latest_photo(store, s.trap)) for s in overview.traps]
-    write_page(
-        "export/report.html", path, made=datetime.now(), overview=overview, sections=sections
-    )
-    return overview.problems
+        overview, group = selection.read(store)
+        sites = [site for site in overview.sites if site.traps or selection.site]
+        pages = [_page(store, site, group, selection) for site in sites]
+    return Report(pages, selection, group, overview.problems)
 
 
-def _latest_photo(store: Store, trap: Trap) -> dict[str, Any] | None:
-    if not (photos := photos_of(store, trap.id)):
-        return None
-    photo, found, picture = photos[-1], insects_in(store, photos[-1].id).found, ""
-    with suppress(PhotoError):
-        pixels, scale = picture_of(store, photo, PICTURE_SIDE)
-        colours = [draw.COLOURS[(id_ - 1) % len(draw.COLOURS)] for id_ in found.classes]
-        draw.draw_boxes(pixels, found.boxes * scale, colours)
-        picture = embedded(pixels)
-    note = "; ".join(filter(None, [photo.reason or f"{len(found)} insects", photo.warning]))
-    return {"picture": picture, "time": trap.clock(photo.time), "note": note}
+def _page(store: Store, site: SiteSummary, group: Group | None, selection: Selection) -> SitePage:
+    known = site.weeks
+    weeks = selection.within(known) if selection.since else shown_weeks(known, WEEKS)
+    helpers = [row for row in site.rows.values() if row.group.role == "beneficial"]
+    rows = [row for row in site.rows.values() if row.group == group] if group else site.pests + helpers
+    plan = plan_of(store, site.id, [trap.trap for trap in site.traps])
+    view = plan_view(plan, site, rows[0].group if rows else None, range(known.stop - 1, known.stop))
+    picture = picture_of_drawing(store, site.id or 0)
+    drawing = picture and f"data:image/webp;base64,{base64.b64encode(picture).decode()}"
+    treatments = treatments_of(store, site.traps, weeks)
+    chart = chart_of(rows[0], site.levels(rows[0].group), weeks, treatments) if rows else None
+    pests = [row.group for row in rows if group or row.group.role == "pest"]
+    actions, changes = _actions(site, pests, bool(group)), _changes(site, pests)
+    return SitePage(site, rows, actions, changes, view, drawing or None, chart, treatments)
+
+
+def _actions(site: SiteSummary, pests: list[Group], only: bool) -> list[Action]:
+    """A line for each rule or reason, with its traps. ``only`` leaves out other classes' rules."""
+    means = [site.rows[pest].alerts for pest in pests] if only else [site.alerts]
+    actions = [Action("act", a.rule, [], a.message) for alerts in means for a in alerts]
+    passed: dict[str, list[tuple[TrapSummary, Alert]]] = {}
+    warned: dict[str, list[TrapSummary]] = {}
+    for trap in site.traps:
+        wanted = [a for pest in pests if pest in trap.rows for a in trap.rows[pest].alerts]
+        for alert in wanted if only else trap.passed(trap.feeds, "trap"):
+            passed.setdefault(alert.rule, []).append((trap, alert))
+        for reason in [alert.rule for alert in trap.warnings] + [UNSURE] * bool(trap.unsure):
+            warned.setdefault(reason, []).append(trap)
+    for rule, found in passed.items():
+        first, alert = found[0]
+        message = f"{first.trap.name} has {alert.message}" if len(found) > 1 else alert.message
+        actions.append(Action("act", rule, [trap for trap, _ in found], message))
+    for pest in pests:
+        if rising := [t for t, row in listed(site.traps, pest) if row and row.state == "rising"]:
+            actions.append(Action("rising", site.rows[pest].group.title, rising))
+    return actions + [Action("look", reason, traps) for reason, traps in warned.items()]
+
+
+def _changes(site: SiteSummary, pests: list[Group]) -> list[tuple[TrapSummary, Row]]:
+    """Of the traps checked in the latest week. Those that chance does not explain come first."""
+    sizes = [
+        ((bool(row.trend), abs(row.change.difference)), trap, row)
+        for trap in site.traps
+        for row in trap.rows.values()
+        if row.group in pests and row.change and row.change.difference and row.rates(site.weeks[-1])
+    ]
+    return [pair[1:] for pair in sorted(sizes, key=lambda one: one[0], reverse=True)]

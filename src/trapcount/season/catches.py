@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
-from statistics import median
+from statistics import median, mode
 from typing import Literal, NamedTuple
 
 from trapcount.core.choices import Question, Side
@@ -30,8 +30,6 @@ MONDAY = 3 * DAY
 """1970 began on a Thursday."""
 WEEKLY = range(6, 9)
 """The days from one weekly check to the next."""
-NEW_HABIT = 3
-"""So many checks running on the other side of Sunday night are no slip, but a new round."""
 
 
 class Catch(NamedTuple):
@@ -75,18 +73,21 @@ def is_far_beyond_habit(gap: int, earlier_checks: Sequence[int]) -> bool:
 
 
 def in_weeks(catches: Sequence[Catch]) -> Sequence[Catch]:
-    """Give weekly checks a week each, though some are on a Sunday and some on a Monday."""
-    days = sorted({(catch.time + MONDAY) // DAY for catch in catches if catch.new is not None})
-    shifts, run = dict[int, int](), list[int]()
-    for before, day in pairwise(days):
-        shift = before // 7 + shifts.get(before, 0) + 1 - day // 7
-        if day - before not in WEEKLY or (day % 7, shift) not in ((6, 1), (0, -1)):
-            run = []
-            continue
-        shifts[day] = shift
-        run.append(day)
-        if len(run) == NEW_HABIT:
-            shifts, run = {day: shift for day, shift in shifts.items() if day < run[0]}, []
+    """Give weekly checks a week each, though some are on a Sunday and some on a Monday.
+
+    In a run of them, those on the rarer side of Sunday night count as if on the other.
+    """
+    runs: list[list[int]] = []
+    for day in sorted({(c.time + MONDAY) // DAY for c in catches if c.new is not None}):
+        if not runs or day - runs[-1][-1] not in WEEKLY:
+            runs.append([])
+        runs[-1].append(day)
+    shifts = {}
+    for run in runs:
+        first = mode(day // 7 - index for index, day in enumerate(run))
+        for week, day in enumerate(run, first):
+            if day in (7 * week - 1, 7 * week + 7):  # the Sunday before it, or the Monday after
+                shifts[day] = week - day // 7
     if not shifts:
         return catches
     return [c._replace(shift=shifts.get((c.time + MONDAY) // DAY, 0)) for c in catches]

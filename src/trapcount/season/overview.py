@@ -1,123 +1,420 @@
-"""How each trap stands: what the report and the web app both show."""
+"""How each site and trap stands: what the pages, the report and the workbook all show."""
 
-from bisect import bisect_left
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
 from functools import cached_property
-from itertools import takewhile
+from statistics import fmean
+from typing import Literal, NamedTuple
 
-from trapcount.core.choices import Role
-from trapcount.core.clock import DAY, date_at
+from trapcount.core.clock import DAY, seconds_of
 from trapcount.season.catches import Catch
-from trapcount.season.feeds import Feed, Feeds, feeds_of, with_role
-from trapcount.season.findings import findings_of, series_for
-from trapcount.season.rates import STANDS, PeriodCatch, Rate, Series, by_period, last_check
+from trapcount.season.feeds import Feed, Feeds, feeds_of
+from trapcount.season.figures import Figures, Group, TrapFigures, figures_of, groups_of
+from trapcount.season.findings import Finding, findings_of
+from trapcount.season.plan import natural
+from trapcount.season.rates import STANDS, Rate, last_check, period_of
+from trapcount.season.rules import Rule
+from trapcount.season.trends import Change, Trend, mean_change
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
+from trapcount.store.sites import all_sites, site_named
 from trapcount.store.traps import Trap
+
+State = Literal["act", "rising", "near", "look", "calm", "none"]
+STATES: tuple[State, ...] = ("none", "calm", "near", "look", "rising", "act")
+"""The least urgent first. A trap to ``look`` at has a full card, a question, or no recent check."""
+NEAR = 0.75
+"""The share of an action level from which a figure is near it."""
+
+
+class Level(NamedTuple):
+    """An action level."""
+
+    weekly: float
+    """As a weekly figure, which is only about right for a rule on other spans of time."""
+    at_least: float
+    rule: Rule
+
+    @property
+    def span(self) -> str:
+        return f"a {self.rule.per}" if self.rule.per else f"in {self.rule.days:g} days"
+
+    def __str__(self) -> str:
+        runs = f", {self.rule.in_a_row} times in a row" * (self.rule.in_a_row > 1)
+        mean = " as the site's mean" * (self.rule.scope == "site")
+        return f"{self.at_least:g} {self.span}{mean}{runs}"
+
+
+class Urgency(NamedTuple):
+    """Sorts from the least urgent to the most."""
+
+    state: int
+    share: float
+    level: float
+
+
+NOTHING = Urgency(0, 0, 0)
+
+
+@dataclass
+class Row:
+    """One group of insects: at one trap, or as the mean of a site's traps."""
+
+    group: Group
+    figures: Sequence[Figures]
+    change: Change | None
+    levels: Sequence[Level]
+    """The lowest first."""
+    alerts: Sequence[Alert]
+    """From these action levels."""
+
+    @cached_property
+    def trend(self) -> Trend | None:
+        return self.change.trend if self.change else None
+
+    @cached_property
+    def urgency(self) -> Urgency:
+        level = self.change.rate.level if self.change else 0
+        share = level / self.levels[0].weekly if self.levels else 0
+        signs: dict[State, object] = {
+            "act": self.alerts,
+            "rising": self.trend == "rising" and self.group.role == "pest",
+            "near": share >= NEAR,
+            "calm": self.change,
+        }
+        state = next((state for state, holds in signs.items() if holds), "none")
+        return Urgency(STATES.index(state), share, level)
+
+    @property
+    def state(self) -> State:
+        return STATES[self.urgency.state]
+
+    def rates(self, week: int) -> list[Rate]:
+        """Those of the traps that have a figure for this week."""
+        return [rate for one in self.figures if (rate := one.weeks[week].rate)]
+
+    def weekly(self, weeks: range) -> list[float | None]:
+        own = ([rate.level for rate in self.rates(week)] for week in weeks)
+        return [fmean(levels) if levels else None for levels in own]
+
+
+def most_urgent(rows: Sequence[Row]) -> Row | None:
+    """Where all pests are rising because one of them is, it is that one."""
+
+    def order(row: Row) -> tuple[int, bool, float, float]:
+        return row.urgency.state, row.state == "rising" and bool(row.group.name), *row.urgency[1:]
+
+    return max((row for row in rows if row.group.role == "pest" or row.alerts), key=order, default=None)
 
 
 @dataclass
 class TrapSummary:
     trap: Trap
-    known: Feeds
-    alerts: Sequence[Alert]
-    """Those that hold at its latest check."""
-    since: int = 0
-    """`weeks` begins with the one that holds this time."""
-
-    @property
-    def catches(self) -> Sequence[Catch]:
-        return self.known.catches[self.trap]
+    figures: TrapFigures
+    groups: Sequence[Group]
+    until: float
+    feeds: list[Feed] = field(default_factory=list)
+    """The rules with an action level that cover it."""
+    findings: list[Finding] = field(default_factory=list)
 
     @cached_property
-    def thresholds(self) -> list[Feed]:
-        return [f for f in self.known.feeds if f.rule.levels and self.trap in f.catches]
+    def last_check(self) -> int | None:
+        return last_check(_up_to(self.figures.catches, self.until))
 
     @property
     def last(self) -> datetime | None:
-        time = last_check(self.catches)
-        return None if time is None else self.trap.clock(time)
+        return None if self.last_check is None else self.trap.clock(self.last_check)
 
-    @cached_property
-    def pests(self) -> Rate | None:
-        return self._current(self._series("pest"))
+    @property
+    def alerts(self) -> list[Alert]:
+        """Those that hold at its latest check, with its site's."""
+        return [finding.alert for finding in self.findings]
 
-    @cached_property
-    def beneficials(self) -> Rate | None:
-        return self._current(self._series("beneficial"))
-
-    @cached_property
-    def is_lower_bound(self) -> bool:
-        """Whether the figure for pests rests on a photo of a full trap."""
-        start = self.pests.start if self.pests else float("inf")
-        recent = takewhile(lambda catch: catch.time > start, reversed(self.catches))
-        return any(catch.status == "full" and catch.days for catch in recent)
-
-    @cached_property
+    @property
     def unsure(self) -> int:
-        """The checks that wait for an answer."""
-        return len({catch.check for catch in self.catches if catch.status == "unsure"})
+        return bisect_right(self.figures.unsure, self.until)
+
+    @property
+    def warnings(self) -> list[Alert]:
+        """Of a full card, or a check that is overdue."""
+        return [finding.alert for finding in self.findings if not finding.days]
+
+    def passed(self, feeds: Sequence[Feed], scope: str) -> list[Alert]:
+        rules = {feed.rule.name for feed in feeds if feed.rule.scope == scope}
+        return [alert for alert in self.alerts if alert.rule in rules]
+
+    def feeds_on(self, figures: Figures) -> list[Feed]:
+        """The rules that count the very same catches."""
+        return [feed for feed in self.feeds if feed.catches[self.trap] == figures.catches]
 
     @cached_property
-    def weeks(self) -> dict[date, PeriodCatch]:
-        pests = with_role(_deciding(self.catches, self.since), self.known.taxa, "pest")
-        first = date_at(self.since - 6 * DAY)
-        return {week.start: week for week in by_period(pests, "week") if week.start >= first}
+    def rows(self) -> dict[Group, Row]:
+        rows = {}
+        for group in self.groups:
+            if figures := self.figures.of(group):
+                feeds, change = self.feeds_on(figures), figures.change(self.last_check)
+                levels, alerts = _levels(feeds, "trap"), self.passed(feeds, "trap")
+                rows[group] = Row(group, [figures], change, levels, alerts)
+        return rows
+
+    @property
+    def pests(self) -> Rate | None:
+        """Today's figure for all pests."""
+        row = self.rows.get(self.groups[0]) if self.groups else None
+        return row.change.rate if row and row.change and row.group.role == "pest" else None
 
     @cached_property
-    def urgency(self) -> tuple[bool, bool, float, float]:
-        """A passed threshold, then any other alert, then the nearness to a threshold."""
-        shares = [
-            rate.level / feed.rule.levels[0].at_least
-            for feed in self.thresholds
-            if (rate := self._current(series_for(feed, self.trap)))
+    def lead(self) -> Row | None:
+        """Its most urgent pest."""
+        return most_urgent(list(self.rows.values())[::-1])
+
+    @property
+    def needs_look(self) -> bool:
+        return bool(self.warnings or self.unsure)
+
+    def urgency_by(self, row: Row | None) -> Urgency:
+        """With only this row's group in mind."""
+        own = row.urgency if row else NOTHING
+        return own._replace(state=max(own.state, STATES.index("look") * self.needs_look))
+
+    def state_by(self, row: Row | None) -> State:
+        return STATES[self.urgency_by(row).state]
+
+    @cached_property
+    def urgency(self) -> Urgency:
+        """Also by the rules that are about no one group, such as those on a size."""
+        own = self.urgency_by(self.lead)
+        return own._replace(state=STATES.index("act")) if self.passed(self.feeds, "trap") else own
+
+    @property
+    def state(self) -> State:
+        return STATES[self.urgency.state]
+
+    def reasons(self, only: Row | None = None) -> list[str]:
+        """In a few words, what its most urgent row (or ``only`` this one) does not tell."""
+        found = [alert.rule for alert in self.warnings]
+        found += ["A check needs your answer"] * bool(self.unsure)
+        if only or not self.lead:
+            return found
+        passed = [a.rule for a in self.passed(self.feeds, "trap") if a not in self.lead.alerts]
+        others = (row for row in self.rows.values() if row.group.name and row is not self.lead)
+        rising = [row.group.title for row in others if row.state == "rising"]
+        return found + [f"Act: {rule}" for rule in passed] + [f"Rising: {one}" for one in rising]
+
+
+@dataclass
+class SiteSummary:
+    id: int | None
+    name: str
+    """Empty for the traps that have no site."""
+    traps: list[TrapSummary]
+    """The most urgent first."""
+    groups: Sequence[Group]
+
+    @property
+    def title(self) -> str:
+        return self.name or "Traps with no site"
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        """From rules on the site's mean."""
+        return list({a: None for trap in self.traps for a in trap.passed(trap.feeds, "site")})
+
+    @cached_property
+    def rows(self) -> dict[Group, Row]:
+        rows = {}
+        for group in self.groups:
+            own = [(trap, trap.rows[group]) for trap in self.traps if group in trap.rows]
+            figures = [row.figures[0] for _, row in own]
+            feeds = [
+                feed
+                for trap, row in own
+                if any(feed.rule.scope == "site" for feed in trap.feeds)
+                for feed in trap.feeds_on(row.figures[0])
+            ]
+            alerts = [a for a in self.alerts if any(a.rule == feed.rule.name for feed in feeds)]
+            change = mean_change([row.change for _, row in own if row.change])
+            if own:
+                levels = _levels([feed for feed in feeds if not feed.rule.traps], "site")
+                rows[group] = Row(group, figures, change, levels, alerts)
+        return rows
+
+    def levels(self, group: Group) -> list[Level]:
+        """Those on its mean, and those that all its traps share."""
+        own = [trap.rows[group].levels for trap in self.traps if group in trap.rows]
+        shared = [level for level in own[0] if all(level in levels for levels in own)]
+        return sorted([*self.rows[group].levels, *shared], key=lambda level: level.weekly)
+
+    def count(self, state: State, group: Group | None = None) -> int:
+        """The traps in this state."""
+        own = self.traps if group is None else (trap.rows.get(group) for trap in self.traps)
+        return sum(one is not None and one.state == state for one in own)
+
+    def urgency_of(self, group: Group) -> Urgency:
+        own = (trap.rows[group].urgency for trap in self.traps if group in trap.rows)
+        return max([self.rows[group].urgency, *own])
+
+    @cached_property
+    def pests(self) -> list[Row]:
+        """The most urgent first. All pests together are among them only if they have a rule."""
+        rows = [
+            row
+            for group, row in self.rows.items()
+            if group.role == "pest"
+            and (group.name or row.levels or any(_has_own_level(t, group) for t in self.traps))
         ]
-        passed = {feed.rule.name for feed in self.thresholds} & {a.rule for a in self.alerts}
-        level = self.pests.level if self.pests else 0
-        return bool(passed), bool(self.alerts or self.unsure), max(shares, default=0), level
+        return sorted(rows, key=lambda row: self.urgency_of(row.group), reverse=True)
 
-    def _series(self, role: Role) -> Series:
-        recent = _deciding(self.catches, last_check(self.catches) or 0)
-        return Series(with_role(recent, self.known.taxa, role), "week")
+    @cached_property
+    def urgency(self) -> Urgency:
+        own = [Urgency(STATES.index("act" if self.alerts else "none"), 0, 0)]
+        return max(own + [trap.urgency for trap in self.traps])
 
-    def _current(self, series: Series) -> Rate | None:
-        return series.current(last_check(self.catches), self.known.unnamed)
+    @property
+    def state(self) -> State:
+        return STATES[self.urgency.state]
 
+    @cached_property
+    def weeks(self) -> range:
+        return weeks_of(self.traps)
 
-def _deciding(catches: Sequence[Catch], time: int) -> Sequence[Catch]:
-    """Those on which any weekly figure from this time on can rest."""
-    return catches[bisect_left(catches, time - 3 * STANDS, key=lambda catch: catch.time) :]
+    @property
+    def last(self) -> datetime | None:
+        return _last(self.traps)
 
 
 @dataclass
 class Overview:
-    traps: list[TrapSummary]
+    sites: list[SiteSummary]
     """The most urgent first."""
+    groups: list[Group]
+    """Those that are counted here."""
     problems: list[str]
     """Why a rule is not applied. The catches and the other rules are still right."""
 
     @classmethod
-    def of(cls, store: Store, only: Trap | None = None, weeks: int | None = None) -> "Overview":
-        """With ``weeks``, only that many up to the store's latest check are worked out."""
-        feeds, alerts = feeds_of(store, only), dict[int, list[Alert]]()
-        for finding in findings_of(feeds):
-            for trap in finding.traps:
-                alerts.setdefault(trap.id, []).append(finding.alert)
-        wanted = (trap for trap in feeds.catches if not only or trap.id == only.id)
-        latest = max((last_check(own) or 0 for own in feeds.catches.values()), default=0)
-        since = max(0, latest - (weeks - 1) * 7 * DAY) if weeks else 0
-        traps = [TrapSummary(trap, feeds, alerts.get(trap.id, []), since) for trap in wanted]
-        return cls(sorted(traps, key=lambda trap: trap.urgency, reverse=True), feeds.problems)
-
-    @property
-    def weeks(self) -> list[date]:
-        """Those in which any trap has a check or a share of one."""
-        own = (week for trap in self.traps for week in trap.weeks.values())
-        return sorted({w.start for w in own if w.caught is not None or w.status != "no photo"})
+    def of(
+        cls,
+        store: Store,
+        only: Trap | None = None,
+        site: str | None = None,
+        until: date | None = None,
+    ) -> Overview:
+        """Of one trap, of one site, or of all; as it stands now, or stood at the end of a day."""
+        with store.reading():
+            feeds, sites = feeds_of(store, only), dict(all_sites(store))
+            places = [only.site_id] if only else [*sites, None]
+            if site is not None:
+                places = [site_named(store, site).id if site else None]
+        end = seconds_of(datetime.combine(until, time.max)) if until else math.inf
+        figures = {
+            trap: figures_of(store.folder, trap.id, catches, feeds.unnamed)
+            for trap, catches in feeds.catches.items()
+            if trap.site_id in places and (not only or trap.id == only.id)
+        }
+        groups = _counted(groups_of(feeds.taxa, feeds.unnamed), list(figures.values()))
+        traps = {t.id: TrapSummary(t, own, groups, end) for t, own in figures.items()}
+        for feed in (feed for feed in feeds.feeds if feed.rule.levels):
+            for trap in (trap for trap in feed.catches if trap.id in traps):
+                traps[trap.id].feeds.append(feed)
+        for finding in findings_of(_deciding(feeds, places, end)):
+            for trap in finding.traps if finding.time <= end else ():
+                if trap.id in traps:
+                    traps[trap.id].findings.append(finding)
+        ranked = by_urgency(list(traps.values()))
+        found = [
+            SiteSummary(id_, sites.get(id_ or 0, ""), own, groups)
+            for id_ in places
+            if (own := [t for t in ranked if t.trap.site_id == id_]) or id_ or site == ""
+        ]
+        return cls(sorted(found, key=lambda one: one.urgency, reverse=True), groups, feeds.problems)
 
     @cached_property
-    def hottest(self) -> float:
-        rates = (week.rate for trap in self.traps for week in trap.weeks.values())
-        return max([1, *(rate.level for rate in rates if rate)])
+    def traps(self) -> list[TrapSummary]:
+        return by_urgency([trap for site in self.sites for trap in site.traps])
+
+    @property
+    def last(self) -> datetime | None:
+        return _last(self.traps)
+
+    @property
+    def has_levels(self) -> bool:
+        return any(trap.feeds for trap in self.traps)
+
+
+def _last(traps: Sequence[TrapSummary]) -> datetime | None:
+    return max(traps, key=lambda trap: trap.last_check or 0).last if traps else None
+
+
+def by_urgency(traps: Sequence[TrapSummary]) -> list[TrapSummary]:
+    by_name = sorted(traps, key=lambda trap: natural(trap.trap.name))
+    return sorted(by_name, key=lambda trap: trap.urgency, reverse=True)
+
+
+def listed(traps: Sequence[TrapSummary], group: Group | None) -> list[tuple[TrapSummary, Row | None]]:
+    """Each with its row of this group, or else with its most urgent one; the most urgent first."""
+    if group is None:
+        return [(trap, trap.lead) for trap in traps]
+    pairs = [(trap, trap.rows.get(group)) for trap in traps]
+    return sorted(pairs, key=lambda pair: pair[0].urgency_by(pair[1]), reverse=True)
+
+
+def weeks_of(traps: Sequence[TrapSummary]) -> range:
+    """From the first week in which any has a catch to that of their last check."""
+    firsts, lasts = [], []
+    for trap in (trap for trap in traps if trap.last_check is not None):
+        catch = _up_to(trap.figures.catches, trap.last_check or 0)[-1]
+        lasts.append(period_of(catch.time, 7) + catch.shift)
+        firsts += [row.figures[0].weeks.numbers.start for row in trap.rows.values()]
+    return range(min(firsts), max(lasts) + 1) if lasts else range(0)
+
+
+def _counted(groups: Sequence[Group], figures: Sequence[TrapFigures]) -> list[Group]:
+    """Where one class is all the pests, it stands for them."""
+    seen = frozenset[int]().union(*(own.taxa for own in figures))
+    named = [group for group in groups[1:] if group.taxa & seen]
+    whole = [group for group in named if group.taxa & seen == groups[0].taxa & seen]
+    first = whole[:1] or [group for group in groups[:1] if group.taxa & seen]
+    return first + [group for group in named if group not in first]
+
+
+def _has_own_level(trap: TrapSummary, group: Group) -> bool:
+    """Whether it has an action level for the group that is not also a single class's."""
+    levels = trap.rows[group].levels if group in trap.rows else ()
+    others = [level for row in trap.rows.values() if row.group.name for level in row.levels]
+    return any(level not in others for level in levels)
+
+
+def _levels(feeds: Sequence[Feed], scope: str) -> list[Level]:
+    rules = {feed.rule.name: feed.rule for feed in feeds if feed.rule.scope == scope}
+    levels = (
+        Level(band.at_least * 7 / rule.days, band.at_least, rule)
+        for rule in rules.values()
+        for band in rule.levels
+    )
+    return sorted(levels, key=lambda level: level.weekly)
+
+
+def _up_to(catches: Sequence[Catch], end: float) -> Sequence[Catch]:
+    return catches[: bisect_right(catches, end, key=lambda catch: catch.time)]
+
+
+def _deciding(feeds: Feeds, places: Sequence[int | None], end: float) -> Feeds:
+    """Only the catches on which an alert at these sites can rest, at that time."""
+    known = {t: _up_to(own, end) for t, own in feeds.catches.items() if t.site_id in places}
+    latest = {trap.id: last_check(own) or 0 for trap, own in known.items()}
+
+    def cut(feed: Feed) -> Feed:
+        reach = 3 * STANDS + 2 * feed.rule.in_a_row * max(7, feed.rule.days) * DAY
+        catches = {}
+        for trap, own in (pair for pair in feed.catches.items() if pair[0].id in latest):
+            start = latest[trap.id] - reach if feed.rule.levels else 0
+            catches[trap] = _up_to(own[bisect_left(own, start, key=lambda c: c.time) :], end)
+        return feed._replace(catches=catches)
+
+    return feeds._replace(catches=known, feeds=list(map(cut, feeds.feeds)))

@@ -3,18 +3,18 @@
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from trapcount.core.errors import PhotoError
+from trapcount.core.errors import Missing, PhotoError, StoreError
 from trapcount.core.photos import Photo
 from trapcount.store import plans
 from trapcount.store.database import Store
 from trapcount.store.plans import Drawing, Spot
-from trapcount.store.traps import Trap
+from trapcount.store.traps import Trap, all_traps
 
 BLANK_ASPECT = 1.6
 """The width of a plan with no drawing, in heights."""
@@ -31,6 +31,11 @@ class Plan(NamedTuple):
     """By trap. Those that nobody has placed yet may be missing."""
     by: Literal["hand", "coordinates", "name"]
 
+    @property
+    def across(self) -> int:
+        """How many traps lie side by side, if they are spread evenly."""
+        return math.ceil(math.sqrt(max(1, len(self.spots)) * self.aspect))
+
 
 def plan_of(store: Store, site: int | None, traps: Sequence[Trap]) -> Plan:
     """Until somebody places a trap, a blank plan goes by coordinates, or else has them in rows."""
@@ -41,6 +46,25 @@ def plan_of(store: Store, site: int | None, traps: Sequence[Trap]) -> Plan:
     if located := by_coordinates(traps, aspect):
         return Plan(None, aspect, located, "coordinates")
     return Plan(None, aspect, in_rows(traps, aspect), "name")
+
+
+def place(store: Store, site: int, spots: Mapping[int, Spot | None]) -> None:
+    """The traps that are not named stay where the plan showed them. None takes one off it."""
+    with store.writing():
+        traps = all_traps(store, site)
+        if spots.keys() - {trap.id for trap in traps}:
+            raise Missing("One of these traps is not at this site. Load the plan again.")
+        plans.put_spots(store, site, {**plan_of(store, site, traps).spots, **spots})
+
+
+def arrange(store: Store, site: int, by: Literal["coordinates", "name"]) -> None:
+    """By coordinates, a trap that has none is taken off the plan."""
+    with store.writing():
+        traps = all_traps(store, site)
+        lay = by_coordinates if by == "coordinates" else in_rows
+        if traps and not (spots := lay(traps, plan_of(store, site, traps).aspect)):
+            raise StoreError("Give at least two traps a latitude and a longitude first.")
+        place(store, site, {trap.id: spots.get(trap.id) for trap in traps})
 
 
 def natural(name: str) -> list[str | int]:
@@ -87,4 +111,6 @@ def set_drawing(store: Store, site: int, content: bytes) -> None:
     paper, stream = Image.new("RGB", seen.size, "white"), io.BytesIO()
     paper.paste(seen, mask=seen)
     paper.save(stream, "WEBP", quality=80, method=2)
-    plans.put_drawing(store, site, stream.getvalue(), *seen.size)
+    with store.writing():
+        place(store, site, {})
+        plans.put_drawing(store, site, stream.getvalue(), *seen.size)

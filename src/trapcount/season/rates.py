@@ -63,11 +63,15 @@ class Rate(NamedTuple):
 
     @property
     def number(self) -> str:
-        """The insects, with decimals only where few are shared out."""
-        return f"{round(self.caught, 2 if self.caught < 1 else 1 if self.caught < 10 else 0):.10g}"
+        return amount(self.caught)
 
     def __str__(self) -> str:
         return f"{self.number} {self.exposure}"
+
+
+def amount(insects: float) -> str:
+    """With decimals only where few are shared out."""
+    return f"{round(insects, 2 if insects < 1 else 1 if insects < 10 else 0):.10g}"
 
 
 def period_of(seconds: float, days: int) -> int:
@@ -84,7 +88,8 @@ class Series:
             (share for catch in catches if catch.days for share in self._shared_out(catch)),
             key=lambda share: share[:2],
         )
-        self._ends = [share.end for share in self.shares]
+        self.ends = [share.end for share in self.shares]
+        self._rates: dict[tuple[int, bool, int | None], Rate | None] = {}
 
     def period(self, catch: Catch) -> int:
         """The day or week that a check counts for."""
@@ -109,8 +114,12 @@ class Series:
         It has all the checks of that day or week, and earlier ones as far as they fit into the
         span. With ``standing``, it also has taxa that were last counted by eye before that.
         """
-        if not (count := bisect_right(self._ends, until)):
-            return None
+        asked = bisect_right(self.ends, until), standing, unnamed
+        if asked not in self._rates:
+            self._rates[asked] = self._rate(*asked) if asked[0] else None
+        return self._rates[asked]
+
+    def _rate(self, count: int, standing: bool, unnamed: int | None) -> Rate | None:
         last, chosen = self.shares[count - 1], dict[int, list[Share]]()
         earliest = last.end - (self.span + SLACK * min(self.span, 7)) * DAY
         reach, stood = last.end - STANDS if standing else earliest, dict[int, float]()
@@ -176,26 +185,52 @@ class PeriodCatch(NamedTuple):
     """The figure as of the period's last check."""
 
 
-def by_period(catches: Sequence[Catch], period: Period) -> Iterator[PeriodCatch]:
-    """Every day, or week from Monday, from the first catch to the last."""
-    series, own = Series(catches, period), dict[int, list[Catch]]()
-    for catch in catches:
-        own.setdefault(series.period(catch), []).append(catch)
-    in_order = sorted(series.shares, key=lambda share: share.period)
-    shares = {number: list(part) for number, part in groupby(in_order, lambda s: s.period)}
-    for number in range(min([*own, *shares], default=0), max(own, default=-1) + 1):
-        seen, part = own.get(number, []), shares.get(number, [])
+def week_of(day: date) -> int:
+    return period_of((day - date_at(0)).days * DAY, 7)
+
+
+def start_of(period: int, days: int) -> date:
+    return date_at(period * days * DAY - MONDAY)
+
+
+class Periods:
+    """Some catches of one trap by day, or by week from Monday. Each is worked out when asked for."""
+
+    def __init__(self, catches: Sequence[Catch], period: Period) -> None:
+        self.series = Series(catches, period)
+        self._checked, self._shares = dict[int, list[Catch]](), dict[int, list[Share]]()
+        self._known: dict[int, PeriodCatch] = {}
+        for catch in catches:
+            self._checked.setdefault(self.series.period(catch), []).append(catch)
+        for share in self.series.shares:
+            self._shares.setdefault(share.period, []).append(share)
+        first = min([*self._checked, *self._shares], default=0)
+        self.numbers = range(first, max(self._checked, default=-1) + 1)
+        """From the first catch to the last, as `period_of` numbers them."""
+
+    def __getitem__(self, number: int) -> PeriodCatch:
+        if number not in self._known:
+            self._known[number] = self._worked_out(number)
+        return self._known[number]
+
+    def __iter__(self) -> Iterator[PeriodCatch]:
+        return (self[number] for number in self.numbers)
+
+    def _worked_out(self, number: int) -> PeriodCatch:
+        seen, start = self._checked.get(number, []), start_of(number, self.series.unit)
         statuses = {catch.status for catch in seen}
         status = next((one for one in STATUS_ORDER if one in statuses), "no photo")
-        start = date_at(number * series.unit * DAY - MONDAY)
-        if part:
+        if part := self._shares.get(number):
             caught = round(sum(share.caught for share in part), 9)
-            yield PeriodCatch(start, status, caught, covered(part), series.rate(part[-1].end))
-        else:  # a first count by eye is still that week's number
-            typed = [
-                catch.new or 0 for catch in seen if catch.count_id and catch.question == "start"
-            ]
-            yield PeriodCatch(start, status, sum(typed) if typed else None, 0, None)
+            return PeriodCatch(start, status, caught, covered(part), self.series.rate(part[-1].end))
+        # A first count by eye is still that week's number.
+        typed = [catch.new or 0 for catch in seen if catch.count_id and catch.question == "start"]
+        return PeriodCatch(start, status, sum(typed) if typed else None, 0, None)
+
+
+def by_period(catches: Sequence[Catch], period: Period) -> Iterator[PeriodCatch]:
+    """Every day, or week from Monday, from the first catch to the last."""
+    return iter(Periods(catches, period))
 
 
 class Visit(NamedTuple):

@@ -17,10 +17,14 @@ from trapcount.web import (
     api_entries,
     api_photos,
     api_places,
+    api_plans,
+    api_reports,
     api_season,
     faults,
     review_pages,
+    season_pages,
     views,
+    warming,
 )
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
@@ -57,6 +61,8 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
     )
     app.state.service = service
     for part in (api_photos, api_season, api_entries, api_places, views, review_pages):
+        app.include_router(part.router)
+    for part in (season_pages, api_plans, api_reports, warming):
         app.include_router(part.router)
     for ending, kind in STATIC_TYPES.items():
         mimetypes.add_type(kind, ending)
