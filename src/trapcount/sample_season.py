@@ -26,14 +26,14 @@ CLASSES: dict[str, tuple[str, Role]] = {
     "aphid": ("Aphididae", "pest"),
     "Macrolophus": ("Macrolophus", "beneficial"),
 }
-THRESHOLDS = {"whitefly": 40, "thrips": 25, "aphid": 10}
+ACTION_LEVELS = {"whitefly": 40, "thrips": 30, "aphid": 10}
 RULE = """
 [[rule]]
 name = "{name}"
 class = "{taxon}"
 per = "week"
 at_least = {level}
-conditions = "This threshold is made up for the sample"
+conditions = "This action level is made up for the sample"
 """
 SPRAYED, RELEASED = (4, 13, 21, 57, 70), range(1, 26, 3)
 """Weeks ago."""
@@ -66,7 +66,7 @@ SITES = (
         ("Insecticidal soap", "whitefly"),
     ),
     DrawnSite(
-        "Peppers (drawn)", "PQR", 5, (4, 3, 2, 2), Outbreak("thrips", 0.2, 0.7, 20, 2),
+        "Peppers (drawn)", "PQR", 5, (4, 3, 2, 2), Outbreak("thrips", 0.2, 0.7, 24, 2.2),
         ("Beauveria bassiana", "thrips"),
     ),
     DrawnSite("Strawberries (drawn)", "ST", 5, (3, 9, 2, 1), None, ("Neem oil", "thrips")),
@@ -93,7 +93,7 @@ def draw_season(
             _treatments(store, site, rounds)
         _weather(store, yesterday, 7 * weeks, rng)
     with (store.folder / RULES_FILE).open("a", encoding="utf-8") as rules:
-        for taxon, level in THRESHOLDS.items():
+        for taxon, level in ACTION_LEVELS.items():
             rules.write(RULE.format(name=taxon.capitalize(), taxon=taxon, level=level))
 
 

@@ -54,6 +54,6 @@ def _season(folder: Path) -> None:
                 draw_season(store)
                 draw_photos(store, draft / "drawn")
             draft.rename(folder)
-        print("Drew a season at three sites. Its counts, photos and thresholds are all made up.")
+        print("Drew a season at three sites. Its counts, photos and action levels are made up.")
     quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
     say(f"Explore it with: {quoted(['trapcount', 'serve', '--store', str(folder)])}")

@@ -16,7 +16,7 @@ import leather
 
 from trapcount.pages import day
 
-SIZES = {"wide": (760, 300), "narrow": (380, 250)}
+SIZES = {"wide": (760, 300), "narrow": (400, 240)}
 INK, FAINT, ALARM, WARM = "#17663f", "#84918a", "#b3261e", "#b4690e"
 LANE, DEGREES_HEIGHT, TICK_ROOM, LABEL_LETTERS = 34, 120, 100, 4
 """In pixels, but for the last."""
@@ -68,7 +68,7 @@ class SeasonChart(NamedTuple):
         chart.add_series(_series(self.points), _Dots(INK, min(4, 0.3 * width / len(self.points))))
         panels = [(chart, height, LANE * len(self.lanes))]
         if self.degree_days:
-            below = days.chart(max(4, *(point.value or 0 for point in self.degree_days)), ticks=3)
+            below = days.chart(max(4, *(point.value or 0 for point in self.degree_days)), ticks=4)
             below.add_series(_series(self.degree_days, "Degree-days"), _Level(WARM, 2))
             panels.append((below, DEGREES_HEIGHT, 0))
         return _stacked(panels, width, self.title)
@@ -83,8 +83,8 @@ def _stacked(panels: Sequence[tuple[Any, int, int]], width: int, title: str) -> 
         group.remove(group.find("rect"))
         group.set("transform", f"translate({-margin} {top - margin})")
         root.append(group)
-        top += height + room + 10
-    root.set("viewBox", f"0 0 {width - 2 * margin + 4} {top}")
+        top += height + room + 24
+    root.set("viewBox", f"0 0 {width - 2 * margin + 4} {top - 12}")
     return ET.tostring(root, "unicode")
 
 
@@ -143,7 +143,7 @@ class _Level(_Line):
     def to_svg(self, width: Any, height: Any, across: Any, up: Any, series: Any, *more: Any) -> Any:
         group = super().to_svg(width, height, across, up, series, *more)
         y = float(up.project(series.max(1), height, 0))
-        _text(group, 6, max(4, y - 6), series.name, self._stroke_color)
+        _text(group, 6, y - 6, series.name, self._stroke_color)
         return group
 
 

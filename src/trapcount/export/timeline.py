@@ -12,7 +12,7 @@ from trapcount.pages import day, many
 from trapcount.season.field import LONGEST_GAP, development
 from trapcount.season.overview import Level, Row
 from trapcount.season.rates import amount, start_of
-from trapcount.season.treatments import DONE, Treatment
+from trapcount.season.treatments import Treatment
 from trapcount.store.database import Store
 from trapcount.store.sites import measurements
 
@@ -105,6 +105,6 @@ def _lanes(treatments: Sequence[Treatment]) -> dict[str, list[Mark]]:
     """A lane for each product; or, where they are many, for each kind of treatment."""
     few, lanes = len({one.title for one in treatments}) <= MOST_LANES, dict[str, list[Mark]]()
     for one in treatments:
-        name = one.title if few else DONE[one.kind]
+        name = one.title if few else one.done
         lanes.setdefault(name, []).append(Mark(one.day, one.kind, one.title))
     return dict(sorted(lanes.items(), reverse=True))

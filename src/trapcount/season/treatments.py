@@ -23,17 +23,15 @@ class Comparison(NamedTuple):
     """Those that have both figures. The two are their means."""
 
     @property
-    def verdict(self) -> str:
-        before, after = self.before, self.after
-        away = surprise(
-            self.traps * after.caught, after.days, self.traps * before.caught, before.days
-        )
-        if abs(away) < CLEAR:
-            return "no clear change"
-        if not before.caught:
-            return "higher"
-        ratio = after.caught / after.days / (before.caught / before.days)
-        return f"{abs(ratio - 1):.0%} {'higher' if away > 0 else 'lower'}"
+    def ratio(self) -> float | None:
+        """Of the daily catches; None if there were none before."""
+        before, after = (rate.caught / rate.days for rate in (self.before, self.after))
+        return after / before if before else None
+
+    @property
+    def may_be_chance(self) -> bool:
+        """Whether the chance of counting alone could give this difference."""
+        return abs(surprise([self.after], [self.before], self.traps, wobble=0)) < CLEAR
 
 
 class Treatment(NamedTuple):
@@ -47,8 +45,12 @@ class Treatment(NamedTuple):
     time: int
 
     @property
+    def done(self) -> str:
+        return DONE[self.kind]
+
+    @property
     def title(self) -> str:
-        return f"{DONE[self.kind]}: {self.product}" if self.product else DONE[self.kind]
+        return f"{self.done}: {self.product}" if self.product else self.done
 
     def compared(self, group: Group) -> Comparison | None:
         pairs = [

@@ -9,7 +9,7 @@ from trapcount.core.clock import DAY
 from trapcount.season.rates import SLACK, Rate
 
 Trend = Literal["rising", "falling"]
-WEEKS_COMPARED = 4
+WEEKS_COMPARED = 5
 WOBBLE = 0.2
 """How much a steady trap's catch varies from week to week beyond the chance of counting, as a
 share of it. Without this, every change in a large count would be a trend."""
@@ -17,20 +17,23 @@ CLEAR = 2.33
 """Standard deviations. Chance goes this far in one direction once in a hundred times."""
 
 
-def surprise(caught: float, days: float, caught_before: float, days_before: float) -> float:
-    """How far a catch lies above (or below) an earlier one, in standard deviations of chance.
+def surprise(
+    later: Sequence[Rate], earlier: Sequence[Rate], traps: int = 1, wobble: float = WOBBLE
+) -> float:
+    """How far some weeks lie above (or below) earlier ones, in standard deviations of chance.
 
     It is the likelihood-ratio test of two Poisson rates with a continuity correction, widened by
-    `WOBBLE` as in a quasi-Poisson model.
+    ``wobble`` as in a quasi-Poisson model. The figures may be the means of several ``traps``.
     """
-    total = caught + caught_before
-    expected = total * days / (days + days_before)
+    both = (*later, *earlier)
+    caught, total = (traps * sum(rate.caught for rate in part) for part in (later, both))
+    expected = total * sum(rate.days for rate in later) / sum(rate.days for rate in both)
     if abs(caught - expected) <= 0.5:
         return 0.0
     seen = caught - math.copysign(0.5, caught - expected)
     parts = (seen, expected), (total - seen, total - expected)
     deviance = 2 * sum(count * math.log(count / mean) for count, mean in parts)
-    spread = 1 + WOBBLE**2 * expected
+    spread = 1 + wobble**2 * total / len(both)
     return math.copysign(math.sqrt(max(0, deviance) / spread), caught - expected)
 
 
@@ -60,16 +63,17 @@ class Change(NamedTuple):
 
     @property
     def trend(self) -> Trend | None:
-        """Clear of the earlier weeks together, and still going that way."""
+        """The last week, or the last two, lie clear of those before, and still go that way."""
         if not self.earlier:
             return None
-        now, last = self.rate, self.earlier[0]
-        caught, days = sum(r.caught for r in self.earlier), sum(r.days for r in self.earlier)
-        away = surprise(self.traps * now.caught, now.days, self.traps * caught, days)
+        weeks = now, last, *_ = self.rate, *self.earlier
         step = now.caught / now.days - last.caught / last.days
-        if away >= CLEAR and step > 0:
-            return "rising"
-        return "falling" if away <= -CLEAR and step < 0 and not self.is_lower_bound else None
+        if not step or (step < 0 and self.is_lower_bound):
+            return None
+        for cut in range(1, min(3, len(weeks))):
+            if math.copysign(1, step) * surprise(weeks[:cut], weeks[cut:], self.traps) >= CLEAR:
+                return "rising" if step > 0 else "falling"
+        return None
 
 
 def mean_rate(rates: Sequence[Rate]) -> Rate:
