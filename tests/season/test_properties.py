@@ -10,7 +10,7 @@ from trapcount import Season
 from trapcount.export.tables import catch_table, period_table
 from trapcount.season.alerts import fire
 from trapcount.season.following import settle
-from trapcount.season.overview import Overview
+from trapcount.season.overview import Overview, weeks_of
 from trapcount.store import entries, photos, sites, taxa, traps
 from trapcount.store.database import Store
 
@@ -128,7 +128,7 @@ def test_every_interface_agrees_and_no_figure_is_more_than_was_there(store, seed
     rows = period_table(store, "week").records()
     assert sum(row["new"] or 0 for row in rows) <= total
     [summary] = Overview.of(store).traps
-    assert all(week.rate.level <= total for week in summary.weeks.values() if week.rate)
+    assert all((level or 0) <= total for level in summary.lead.weekly(weeks_of([summary])))
     with Season(store.folder) as season:
         assert season.rate("t") == summary.pests
         weeks = [

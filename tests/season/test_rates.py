@@ -199,15 +199,8 @@ def test_an_upgraded_count_in_the_future_does_not_freeze_the_trap(store):
 def test_a_heap_is_shown_as_a_lower_bound(store):
     photo(store, at(0), insects(1, 20))
     photo(store, at(7), insects(1, 50), lower_bound=True)
-    assert Overview.of(store).traps[0].is_lower_bound
+    assert Overview.of(store).traps[0].lead.change.is_lower_bound
     assert [checks(store)[1].status, weeks(store, "status")[1]] == ["full", "full"]
-
-
-def test_the_latest_weeks_alone_have_the_same_figures(store):
-    for day in (*range(0, 140, 3), 170, 177):
-        count(store, at(day), day % 17, ("thrips", "whitefly")[day % 2])
-    [whole], [part] = (Overview.of(store, weeks=weeks).traps for weeks in (None, 8))
-    assert list(part.weeks.items()) == list(whole.weeks.items())[-8:]
 
 
 def test_a_count_before_a_card_s_first_photo_is_not_counted_again(store):

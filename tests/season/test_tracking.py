@@ -102,7 +102,7 @@ def test_a_close_up_alone_is_unsure_and_the_next_check_covers_its_time(store):
     set_trap(store, "t", threshold=1)
     photo(store, at(0), insects(1, 100))
     photo(store, at(7), insects(1, 130), zoom=2.5, framed=False)
-    assert (found(store), Overview.of(store).traps[0].urgency[0]) == ([BASELINE, "unsure"], False)
+    assert (found(store), Overview.of(store).traps[0].state) == ([BASELINE, "unsure"], "look")
     answer_check(store, checks(store)[1].id, "close-up")
     photo(store, at(14), insects(1, 160))
     assert weeks(store) == [None, 30, 30]

@@ -133,7 +133,7 @@ def test_corrections_change_catches_and_alerts_and_never_overwrite(server):
 
     assert alerted() == ["<b>east"]
     overview = server.get("/").text
-    assert re.findall(r"<span><b>(.*?)</b>", overview)[0] == "&lt;b&gt;east"
+    assert "&lt;b&gt;east" in overview and "<b>east" not in overview
     assert put(server, photo, [b for b in photo["detections"] if b != fresh[0]]).json()["new"] == 4
     assert put(server, photo, []).status_code == 409
     assert alerted() == []

@@ -11,7 +11,6 @@ from trapcount.cli.options import STORE, StoreOption
 from trapcount.cli.store import TrapOption, chosen, opened, say, show, warn
 from trapcount.core.choices import Period
 from trapcount.core.errors import TrapcountError
-
 from trapcount.core.files import replacing
 
 if TYPE_CHECKING:
@@ -127,7 +126,7 @@ def _report(store: Path, out: Path | None, selection: "Selection") -> list[str]:
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise TrapcountError(
-            f"The report's name must end in .html, unlike {out}. For a PDF, print it from a browser."
+            f"The report's name must end in .html, unlike {out}. A browser prints it as PDF."
         )
     with opened(store) as own:
         made = report_of(own, selection)

@@ -20,7 +20,11 @@ SIZES = {"wide": (760, 300), "narrow": (400, 240)}
 INK, FAINT, ALARM, WARM = "#17663f", "#84918a", "#b3261e", "#b4690e"
 LANE, DEGREES_HEIGHT, TICK_ROOM, LABEL_LETTERS = 34, 120, 100, 4
 """In pixels, but for the last."""
-SIGNS = {"sprayed": "M-5-4h10l-5 9z", "released": "M-4-4h8v8h-8z", "lure-changed": "M0-5l5 5-5 5-5-5z"}
+SIGNS = {
+    "sprayed": "M-5-4h10l-5 9z",
+    "released": "M-4-4h8v8h-8z",
+    "lure-changed": "M0-5l5 5-5 5-5-5z",
+}
 
 
 class Point(NamedTuple):

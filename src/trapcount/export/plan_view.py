@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from trapcount.pages import day
 from trapcount.season.figures import Group
-from trapcount.season.overview import NEAR, Row, SiteSummary
+from trapcount.season.overview import SiteSummary
+from trapcount.season.urgency import NEAR, Row
 from trapcount.season.plan import Plan, natural
 from trapcount.season.rates import Rate, amount, start_of
 from trapcount.store.plans import Spot
@@ -17,7 +18,7 @@ SHARES = (0.25, 0.5, NEAR, 1)
 """Of the action level, where each colour after the first begins."""
 Cell = tuple[str, str, str]
 """A pin's number, its CSS classes, and the figure in words."""
-NO_FIGURE: Cell = ("–", "blank", "no figure")
+NO_FIGURE: Cell = ("\N{EN DASH}", "blank", "no figure")
 SIGNS = {"*": "not caught in one week", "+": "full, so maybe more", "": "from an earlier check"}
 
 
@@ -46,7 +47,9 @@ class PlanView(NamedTuple):
         return [(sign, words) for sign, words in SIGNS.items() if (sign or "old") in shown]
 
 
-def plan_view(plan: Plan, site: SiteSummary, group: Group | None, weeks: range, latest: bool = True) -> PlanView:
+def plan_view(
+    plan: Plan, site: SiteSummary, group: Group | None, weeks: range, latest: bool = True
+) -> PlanView:
     """Colours go by each trap's action level; in traps with none, by the highest figure.
 
     If these are the ``latest`` weeks, the last shows how each trap stands, also before its check.
@@ -54,7 +57,9 @@ def plan_view(plan: Plan, site: SiteSummary, group: Group | None, weeks: range, 
     traps = sorted(site.traps, key=lambda trap: natural(trap.trap.name))
     rows = [trap.rows.get(group) if group else None for trap in traps]
     levels = {row.levels[0].weekly for row in rows if row and row.levels}
-    free = [max(filter(None, row.weekly(weeks)), default=0) for row in rows if row and not row.levels]
+    free = [
+        max(filter(None, row.weekly(weeks)), default=0) for row in rows if row and not row.levels
+    ]
     step = _round_step(max(free, default=0) / (len(SHARES) + 1))
     steps = [step * (band + 1) for band in range(len(SHARES))]
     pins = [
@@ -68,7 +73,9 @@ def plan_view(plan: Plan, site: SiteSummary, group: Group | None, weeks: range, 
     legend = []
     if levels:
         edges = [f"{min(levels) * s:.3g}" if len(levels) == 1 else f"{s:.0%}" for s in SHARES]
-        legend += _legend("heat", edges, ": action level" if len(levels) == 1 else " of its action level")
+        legend += _legend(
+            "heat", edges, ": action level" if len(levels) == 1 else " of its action level"
+        )
     if free:
         legend += _legend("cool", list(map(amount, steps)), " (no action level)" * bool(levels))
     return PlanView(plan, [f"Week of {day(start_of(w, 7))}" for w in weeks], pins, legend)

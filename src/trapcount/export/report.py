@@ -11,7 +11,8 @@ from trapcount.export.selection import Selection
 from trapcount.export.timeline import chart_of, shown_weeks, spark_of
 from trapcount.pages import rendered
 from trapcount.season.figures import Group
-from trapcount.season.overview import Row, SiteSummary, State, TrapSummary, listed
+from trapcount.season.overview import SiteSummary, TrapSummary, listed
+from trapcount.season.urgency import Row, State
 from trapcount.season.plan import plan_of
 from trapcount.season.treatments import Treatment, treatments_of
 from trapcount.store.alerts import Alert
@@ -56,7 +57,9 @@ class Report(NamedTuple):
         return urlencode({name: value or "" for name, value in self.selection._asdict().items()})
 
     def html(self, in_app: bool = False) -> bytes:
-        return rendered("export/report.html", report=self, made=date.today(), in_app=in_app, spark_of=spark_of)
+        return rendered(
+            "export/report.html", report=self, made=date.today(), in_app=in_app, spark_of=spark_of
+        )
 
 
 def report_of(store: Store, selection: Selection) -> Report:
@@ -71,7 +74,9 @@ def _page(store: Store, site: SiteSummary, group: Group | None, selection: Selec
     known = site.weeks
     weeks = selection.within(known) if selection.since else shown_weeks(known, WEEKS)
     helpers = [row for row in site.rows.values() if row.group.role == "beneficial"]
-    rows = [row for row in site.rows.values() if row.group == group] if group else site.pests + helpers
+    rows = (
+        [row for row in site.rows.values() if row.group == group] if group else site.pests + helpers
+    )
     plan = plan_of(store, site.id, [trap.trap for trap in site.traps])
     view = plan_view(plan, site, rows[0].group if rows else None, range(known.stop - 1, known.stop))
     picture = picture_of_drawing(store, site.id or 0)

@@ -10,7 +10,7 @@ from trapcount.core.errors import StoreError
 from trapcount.export.chart import Mark, Point, SeasonChart, spark
 from trapcount.pages import day, many
 from trapcount.season.field import LONGEST_GAP, development
-from trapcount.season.overview import Level, Row
+from trapcount.season.urgency import Level, Row
 from trapcount.season.rates import amount, start_of
 from trapcount.season.treatments import Treatment
 from trapcount.store.database import Store
@@ -34,7 +34,7 @@ class Warmth(NamedTuple):
 
 
 def shown_weeks(known: range, most: int, last: int | None = None) -> range:
-    """Up to ``most`` weeks that end with ``last``, without the empty ones before the first catch."""
+    """Up to ``most`` weeks that end with ``last``, but few from before the first catch."""
     stop = known.stop if last is None else min(known.stop, max(last, known.start) + 1)
     return range(max(stop - most, min(known.start, stop - FEWEST_WEEKS)), stop)
 

@@ -10,7 +10,8 @@ import xlsxwriter
 
 from trapcount.core.errors import StoreError
 from trapcount.export.selection import Selection
-from trapcount.season.overview import Row, TrapSummary, weeks_of
+from trapcount.season.overview import TrapSummary, weeks_of
+from trapcount.season.urgency import Row
 from trapcount.season.plan import natural
 from trapcount.season.rates import SLACK, PeriodCatch, start_of
 from trapcount.store.database import Store
@@ -54,7 +55,9 @@ def workbook_of(store: Store, selection: Selection) -> bytes:
 def _fill(sheet: Any, style: Any, rows: Sequence[tuple[TrapSummary, Row]], weeks: range) -> None:
     left = len(HEADINGS)
     sheet.write_row(0, 0, HEADINGS, style(**HEAD))
-    sheet.write_row(0, left, [start_of(w, 7) for w in weeks], style(**HEAD, num_format="d mmm yyyy"))
+    sheet.write_row(
+        0, left, [start_of(w, 7) for w in weeks], style(**HEAD, num_format="d mmm yyyy")
+    )
     sheet.set_column(0, 0, 22)
     sheet.set_column(1, left + len(weeks) - 1, 14)
     sheet.freeze_panes(1, left)

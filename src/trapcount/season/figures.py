@@ -40,7 +40,9 @@ def groups_of(taxa: Taxa, unnamed: int | None) -> list[Group]:
     order = "pest", "beneficial", "neither"
     for taxon in sorted(taxa.values(), key=lambda t: (order.index(t.role), t.id == unnamed)):
         under = {
-            t.id for t in taxa.values() if t.role == taxon.role and taxon.id in ancestors(taxa, t.id)
+            t.id
+            for t in taxa.values()
+            if t.role == taxon.role and taxon.id in ancestors(taxa, t.id)
         }
         title = taxon.name[:1].upper() + taxon.name[1:]
         if taxon.id == unnamed:
@@ -62,9 +64,15 @@ class Figures:
     def __init__(self, catches: Sequence[Catch], unnamed: int | None) -> None:
         self.catches, self.weeks, self._unnamed = catches, Periods(catches, "week"), unnamed
         self._full = [catch.time for catch in catches if catch.status == "full" and catch.days]
+        self._changes: dict[int | None, Change | None] = {}
 
     def change(self, last_check: int | None) -> Change | None:
         """As of the trap's check at this time."""
+        if last_check not in self._changes:
+            self._changes[last_check] = self._change(last_check)
+        return self._changes[last_check]
+
+    def _change(self, last_check: int | None) -> Change | None:
         series = self.weeks.series
         if not (rate := series.current(last_check, self._unnamed)):
             return None

@@ -3,113 +3,27 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from functools import cached_property
-from statistics import fmean
 from typing import Literal, NamedTuple
 
-from trapcount.core.clock import DAY, seconds_of
-from trapcount.season.catches import Catch
-from trapcount.season.feeds import Feed, Feeds, feeds_of
+from trapcount.core.clock import seconds_of
+from trapcount.season.current import findings_at, up_to
+from trapcount.season.feeds import Feed, feeds_of
 from trapcount.season.figures import Figures, Group, TrapFigures, figures_of, groups_of
-from trapcount.season.findings import Finding, findings_of
+from trapcount.season.findings import Finding
 from trapcount.season.plan import natural
-from trapcount.season.rates import STANDS, Rate, last_check, period_of
+from trapcount.season.rates import Rate, last_check, period_of
 from trapcount.season.rules import Rule
 from trapcount.season.trends import Change, Trend, mean_change
+from trapcount.season.urgency import NOTHING, STATES, Level, Row, State, Urgency, levels_of, most_urgent
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
 from trapcount.store.sites import all_sites, site_named
 from trapcount.store.traps import Trap
-
-State = Literal["act", "rising", "near", "look", "calm", "none"]
-STATES: tuple[State, ...] = ("none", "calm", "near", "look", "rising", "act")
-"""The least urgent first. A trap to ``look`` at has a full card, a question, or no recent check."""
-NEAR = 0.75
-"""The share of an action level from which a figure is near it."""
-
-
-class Level(NamedTuple):
-    """An action level."""
-
-    weekly: float
-    """As a weekly figure, which is only about right for a rule on other spans of time."""
-    at_least: float
-    rule: Rule
-
-    @property
-    def span(self) -> str:
-        return f"a {self.rule.per}" if self.rule.per else f"in {self.rule.days:g} days"
-
-    def __str__(self) -> str:
-        runs = f", {self.rule.in_a_row} times in a row" * (self.rule.in_a_row > 1)
-        mean = " as the site's mean" * (self.rule.scope == "site")
-        return f"{self.at_least:g} {self.span}{mean}{runs}"
-
-
-class Urgency(NamedTuple):
-    """Sorts from the least urgent to the most."""
-
-    state: int
-    share: float
-    level: float
-
-
-NOTHING = Urgency(0, 0, 0)
-
-
-@dataclass
-class Row:
-    """One group of insects: at one trap, or as the mean of a site's traps."""
-
-    group: Group
-    figures: Sequence[Figures]
-    change: Change | None
-    levels: Sequence[Level]
-    """The lowest first."""
-    alerts: Sequence[Alert]
-    """From these action levels."""
-
-    @cached_property
-    def trend(self) -> Trend | None:
-        return self.change.trend if self.change else None
-
-    @cached_property
-    def urgency(self) -> Urgency:
-        level = self.change.rate.level if self.change else 0
-        share = level / self.levels[0].weekly if self.levels else 0
-        signs: dict[State, object] = {
-            "act": self.alerts,
-            "rising": self.trend == "rising" and self.group.role == "pest",
-            "near": share >= NEAR,
-            "calm": self.change,
-        }
-        state = next((state for state, holds in signs.items() if holds), "none")
-        return Urgency(STATES.index(state), share, level)
-
-    @property
-    def state(self) -> State:
-        return STATES[self.urgency.state]
-
-    def rates(self, week: int) -> list[Rate]:
-        """Those of the traps that have a figure for this week."""
-        return [rate for one in self.figures if (rate := one.weeks[week].rate)]
-
-    def weekly(self, weeks: range) -> list[float | None]:
-        own = ([rate.level for rate in self.rates(week)] for week in weeks)
-        return [fmean(levels) if levels else None for levels in own]
-
-
-def most_urgent(rows: Sequence[Row]) -> Row | None:
-    """Where all pests are rising because one of them is, it is that one."""
-
-    def order(row: Row) -> tuple[int, bool, float, float]:
-        return row.urgency.state, row.state == "rising" and bool(row.group.name), *row.urgency[1:]
-
-    return max((row for row in rows if row.group.role == "pest" or row.alerts), key=order, default=None)
 
 
 @dataclass
@@ -124,7 +38,7 @@ class TrapSummary:
 
     @cached_property
     def last_check(self) -> int | None:
-        return last_check(_up_to(self.figures.catches, self.until))
+        return last_check(up_to(self.figures.catches, self.until))
 
     @property
     def last(self) -> datetime | None:
@@ -158,7 +72,7 @@ class TrapSummary:
         for group in self.groups:
             if figures := self.figures.of(group):
                 feeds, change = self.feeds_on(figures), figures.change(self.last_check)
-                levels, alerts = _levels(feeds, "trap"), self.passed(feeds, "trap")
+                levels, alerts = levels_of(feeds, "trap"), self.passed(feeds, "trap")
                 rows[group] = Row(group, [figures], change, levels, alerts)
         return rows
 
@@ -240,7 +154,7 @@ class SiteSummary:
             alerts = [a for a in self.alerts if any(a.rule == feed.rule.name for feed in feeds)]
             change = mean_change([row.change for _, row in own if row.change])
             if own:
-                levels = _levels([feed for feed in feeds if not feed.rule.traps], "site")
+                levels = levels_of([feed for feed in feeds if not feed.rule.traps], "site")
                 rows[group] = Row(group, figures, change, levels, alerts)
         return rows
 
@@ -322,8 +236,8 @@ class Overview:
         for feed in (feed for feed in feeds.feeds if feed.rule.levels):
             for trap in (trap for trap in feed.catches if trap.id in traps):
                 traps[trap.id].feeds.append(feed)
-        for finding in findings_of(_deciding(feeds, places, end)):
-            for trap in finding.traps if finding.time <= end else ():
+        for finding in findings_at(feeds, places, end):
+            for trap in finding.traps:
                 if trap.id in traps:
                     traps[trap.id].findings.append(finding)
         ranked = by_urgency(list(traps.values()))
@@ -356,7 +270,9 @@ def by_urgency(traps: Sequence[TrapSummary]) -> list[TrapSummary]:
     return sorted(by_name, key=lambda trap: trap.urgency, reverse=True)
 
 
-def listed(traps: Sequence[TrapSummary], group: Group | None) -> list[tuple[TrapSummary, Row | None]]:
+def listed(
+    traps: Sequence[TrapSummary], group: Group | None
+) -> list[tuple[TrapSummary, Row | None]]:
     """Each with its row of this group, or else with its most urgent one; the most urgent first."""
     if group is None:
         return [(trap, trap.lead) for trap in traps]
@@ -368,7 +284,7 @@ def weeks_of(traps: Sequence[TrapSummary]) -> range:
     """From the first week in which any has a catch to that of their last check."""
     firsts, lasts = [], []
     for trap in (trap for trap in traps if trap.last_check is not None):
-        catch = _up_to(trap.figures.catches, trap.last_check or 0)[-1]
+        catch = up_to(trap.figures.catches, trap.last_check or 0)[-1]
         lasts.append(period_of(catch.time, 7) + catch.shift)
         firsts += [row.figures[0].weeks.numbers.start for row in trap.rows.values()]
     return range(min(firsts), max(lasts) + 1) if lasts else range(0)
@@ -388,33 +304,3 @@ def _has_own_level(trap: TrapSummary, group: Group) -> bool:
     levels = trap.rows[group].levels if group in trap.rows else ()
     others = [level for row in trap.rows.values() if row.group.name for level in row.levels]
     return any(level not in others for level in levels)
-
-
-def _levels(feeds: Sequence[Feed], scope: str) -> list[Level]:
-    rules = {feed.rule.name: feed.rule for feed in feeds if feed.rule.scope == scope}
-    levels = (
-        Level(band.at_least * 7 / rule.days, band.at_least, rule)
-        for rule in rules.values()
-        for band in rule.levels
-    )
-    return sorted(levels, key=lambda level: level.weekly)
-
-
-def _up_to(catches: Sequence[Catch], end: float) -> Sequence[Catch]:
-    return catches[: bisect_right(catches, end, key=lambda catch: catch.time)]
-
-
-def _deciding(feeds: Feeds, places: Sequence[int | None], end: float) -> Feeds:
-    """Only the catches on which an alert at these sites can rest, at that time."""
-    known = {t: _up_to(own, end) for t, own in feeds.catches.items() if t.site_id in places}
-    latest = {trap.id: last_check(own) or 0 for trap, own in known.items()}
-
-    def cut(feed: Feed) -> Feed:
-        reach = 3 * STANDS + 2 * feed.rule.in_a_row * max(7, feed.rule.days) * DAY
-        catches = {}
-        for trap, own in (pair for pair in feed.catches.items() if pair[0].id in latest):
-            start = latest[trap.id] - reach if feed.rule.levels else 0
-            catches[trap] = _up_to(own[bisect_left(own, start, key=lambda c: c.time) :], end)
-        return feed._replace(catches=catches)
-
-    return feeds._replace(catches=known, feeds=list(map(cut, feeds.feeds)))

@@ -194,7 +194,7 @@ def start_of(period: int, days: int) -> date:
 
 
 class Periods:
-    """Some catches of one trap by day, or by week from Monday. Each is worked out when asked for."""
+    """Some catches of one trap by day, or by week from Monday. Each is worked out once."""
 
     def __init__(self, catches: Sequence[Catch], period: Period) -> None:
         self.series = Series(catches, period)

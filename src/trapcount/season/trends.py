@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from trapcount.core.clock import DAY
 from trapcount.season.rates import SLACK, Rate
@@ -37,7 +39,8 @@ def surprise(
     return math.copysign(math.sqrt(max(0, deviance) / spread), caught - expected)
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True)
+class Change:
     """A weekly figure beside those before it: a trap's, or the mean of several traps'."""
 
     rate: Rate
@@ -53,7 +56,7 @@ class Change(NamedTuple):
             return self.earlier[0]
         return None
 
-    @property
+    @cached_property
     def difference(self) -> float | None:
         """From last week's figure, if both are of a whole week."""
         last = self.last_week
@@ -61,7 +64,7 @@ class Change(NamedTuple):
             return None
         return round(float(self.rate.number) - float(last.number), 2)
 
-    @property
+    @cached_property
     def trend(self) -> Trend | None:
         """The last week, or the last two, lie clear of those before, and still go that way."""
         if not self.earlier:

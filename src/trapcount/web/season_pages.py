@@ -15,7 +15,8 @@ from trapcount.export.report import report_of
 from trapcount.export.timeline import YEAR, chart_of, shown_weeks, spark_of, warmth_in
 from trapcount.season.figures import group_named, groups_of
 from trapcount.season.history import checks_of
-from trapcount.season.overview import Level, Overview, Row, TrapSummary, listed, weeks_of
+from trapcount.season.overview import Overview, TrapSummary, listed, weeks_of
+from trapcount.season.urgency import Level, Row
 from trapcount.season.plan import by_coordinates, natural, plan_of
 from trapcount.season.rates import start_of, week_of
 from trapcount.season.treatments import treatments_of
@@ -157,7 +158,9 @@ def plan(store: Opened, name: str) -> HTMLResponse:
         own = site_named(store, name)
         traps = sorted(all_traps(store, own.id), key=lambda trap: natural(trap.name))
         laid = plan_of(store, own.id, traps)
-    return page("plan", site=own, traps=traps, plan=laid, located=by_coordinates(traps, laid.aspect))
+    return page(
+        "plan", site=own, traps=traps, plan=laid, located=by_coordinates(traps, laid.aspect)
+    )
 
 
 @router.get("/reports")

@@ -7,11 +7,9 @@ from contextlib import asynccontextmanager, suppress
 from fastapi import APIRouter, FastAPI
 
 from trapcount.core.errors import TrapcountError
-from trapcount.season.figures import figures_of, groups_of
-from trapcount.season.history import catches_of
-from trapcount.store import names
+from trapcount.export.timeline import YEAR
+from trapcount.season.overview import Overview
 from trapcount.store.database import Store
-from trapcount.store.taxa import UNNAMED, all_taxa
 from trapcount.store.traps import all_traps, marks
 from trapcount.web.service import Service
 
@@ -19,24 +17,23 @@ PAUSE = 10
 """Seconds between two looks at the store, which other programs may change too."""
 
 
-def warm(store: Store, revisions: dict[int, int]) -> None:
-    """``revisions`` are those of the traps that are done, and are brought up to date."""
-    taxa, unnamed = all_taxa(store), names.id_named(store, "taxa", UNNAMED)
-    groups = groups_of(taxa, unnamed)
-    for trap in all_traps(store):
-        stale, revision = marks(store, trap.id)
-        if not stale and revisions.get(trap.id) != revision:
-            own = figures_of(store.folder, trap.id, catches_of(store, trap, taxa), unnamed)
-            for figures in filter(None, map(own.of, groups)):
-                list(figures.weeks)
-            revisions[trap.id] = revision
+def warm(store: Store) -> None:
+    """What the first page needs, and then the weeks of a year's chart with the year before."""
+    for site in Overview.of(store).sites:
+        weeks = site.weeks[-2 * YEAR :]
+        for row in (row for trap in site.traps for row in trap.rows.values()):
+            row.weekly(weeks)
 
 
 def _keep_warm(service: Service) -> None:
-    revisions: dict[int, int] = {}
+    done: list[tuple[int, int]] = []
     while not service.closing.is_set():
+        # A page would meet the same fault, and tell of it.
         with suppress(TrapcountError, OSError), Store(service.folder, create=False) as store:
-            warm(store, revisions)  # a page would meet the same fault, and tell of it
+            now = [marks(store, trap.id) for trap in all_traps(store)]
+            if now != done and not any(stale for stale, _ in now):  # or photos are coming in
+                warm(store)
+                done = now
         service.closing.wait(PAUSE)
 
 

@@ -1,0 +1,124 @@
+"""A figure beside its action level and its trend: how urgent it is."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from trapcount.core.clock import seconds_of
+from trapcount.season.current import findings_at, up_to
+from trapcount.season.feeds import Feed, feeds_of
+from trapcount.season.figures import Figures, Group, TrapFigures, figures_of, groups_of
+from trapcount.season.findings import Finding
+from trapcount.season.plan import natural
+from trapcount.season.rates import Rate, last_check, period_of
+from trapcount.season.rules import Rule
+from trapcount.season.trends import Change, Trend, mean_change
+from trapcount.store.alerts import Alert
+from trapcount.store.database import Store
+from trapcount.store.sites import all_sites, site_named
+from trapcount.store.traps import Trap
+
+State = Literal["act", "rising", "near", "look", "calm", "none"]
+STATES: tuple[State, ...] = ("none", "calm", "near", "look", "rising", "act")
+"""The least urgent first. A trap to ``look`` at has a full card, a question, or no recent check."""
+NEAR = 0.75
+"""The share of an action level from which a figure is near it."""
+
+
+class Level(NamedTuple):
+    """An action level."""
+
+    weekly: float
+    """As a weekly figure, which is only about right for a rule on other spans of time."""
+    at_least: float
+    rule: Rule
+
+    @property
+    def span(self) -> str:
+        return f"a {self.rule.per}" if self.rule.per else f"in {self.rule.days:g} days"
+
+    def __str__(self) -> str:
+        runs = f", {self.rule.in_a_row} times in a row" * (self.rule.in_a_row > 1)
+        mean = " as the site's mean" * (self.rule.scope == "site")
+        return f"{self.at_least:g} {self.span}{mean}{runs}"
+
+
+class Urgency(NamedTuple):
+    """Sorts from the least urgent to the most."""
+
+    state: int
+    share: float
+    level: float
+
+
+NOTHING = Urgency(0, 0, 0)
+
+
+@dataclass
+class Row:
+    """One group of insects: at one trap, or as the mean of a site's traps."""
+
+    group: Group
+    figures: Sequence[Figures]
+    change: Change | None
+    levels: Sequence[Level]
+    """The lowest first."""
+    alerts: Sequence[Alert]
+    """From these action levels."""
+
+    @property
+    def trend(self) -> Trend | None:
+        return self.change.trend if self.change else None
+
+    @cached_property
+    def urgency(self) -> Urgency:
+        level = self.change.rate.level if self.change else 0
+        share = level / self.levels[0].weekly if self.levels else 0
+        signs: dict[State, object] = {
+            "act": self.alerts,
+            "rising": self.trend == "rising" and self.group.role == "pest",
+            "near": share >= NEAR,
+            "calm": self.change,
+        }
+        state = next((state for state, holds in signs.items() if holds), "none")
+        return Urgency(STATES.index(state), share, level)
+
+    @property
+    def state(self) -> State:
+        return STATES[self.urgency.state]
+
+    def rates(self, week: int) -> list[Rate]:
+        """Those of the traps that have a figure for this week."""
+        return [rate for one in self.figures if (rate := one.weeks[week].rate)]
+
+    def weekly(self, weeks: range) -> list[float | None]:
+        own = ([rate.level for rate in self.rates(week)] for week in weeks)
+        return [sum(levels) / len(levels) if levels else None for levels in own]
+
+
+def most_urgent(rows: Sequence[Row]) -> Row | None:
+    """Where all pests are rising because one of them is, it is that one."""
+
+    def order(row: Row) -> tuple[int, bool, float, float]:
+        return row.urgency.state, row.state == "rising" and bool(row.group.name), *row.urgency[1:]
+
+    return max(
+        (row for row in rows if row.group.role == "pest" or row.alerts), key=order, default=None
+    )
+
+
+def levels_of(feeds: Sequence[Feed], scope: str) -> list[Level]:
+    """Those for single traps, or for a site's mean."""
+    rules = {feed.rule.name: feed.rule for feed in feeds if feed.rule.scope == scope}
+    levels = (
+        Level(band.at_least * 7 / rule.days, band.at_least, rule)
+        for rule in rules.values()
+        for band in rule.levels
+    )
+    return sorted(levels, key=lambda level: level.weekly)
