@@ -18,7 +18,9 @@ from trapcount.store.traps import set_trap
 
 expect = pytest.importorskip("playwright.sync_api").expect
 LONG = "<i>" + "Westkas" * 25
-SCRIPT = b'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"><script>alert(1)</script></svg>'
+SCRIPT = (
+    b'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"><script>alert(1)</script></svg>'
+)
 
 
 @pytest.fixture
@@ -69,7 +71,7 @@ def test_from_the_first_page_to_a_trap_and_a_report(season, device, request):
     expect(rows.locator("th a")).to_have_text(["S1", "S2", "S3", "T1", "T2", "T3"])
     assert fits(page)
 
-    page.locator(".site", has_text="Tomatoes").get_by_role("link", name="Whitefly").click()
+    page.get_by_role("link", name="Tomatoes", exact=True).click()  # opens at its most urgent pest
     table = season.get("/api/catches?trap=A3&by=week").json()
     figures = [row["figure"] for row in table if row["class"] == "whitefly"]
     pin = page.locator(".plan .pin", has_text="A3")
@@ -96,13 +98,15 @@ def test_from_the_first_page_to_a_trap_and_a_report(season, device, request):
     with page.expect_download() as saved:
         page.get_by_role("button", name="Download the workbook").click()
     assert saved.value.suggested_filename.startswith("Peppers-weeks-")
-    assert openpyxl.load_workbook(io.BytesIO(saved.value.path().read_bytes()))["Thrips"].max_row == 10
+    assert (
+        openpyxl.load_workbook(io.BytesIO(saved.value.path().read_bytes()))["Thrips"].max_row == 10
+    )
     page.get_by_role("button", name="Open the report").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Peppers")
     assert fits(page)
     with page.expect_download() as saved:
         page.get_by_role("link", name="Download").click()
-    assert "<h1 class=\"clip\">Peppers" in saved.value.path().read_text("utf-8")
+    assert '<h1 class="clip">Peppers' in saved.value.path().read_text("utf-8")
 
 
 def test_placing_traps_with_a_mouse_and_the_keys(east, desktop):
@@ -202,7 +206,9 @@ def test_every_page_answers_with_little_or_nothing_to_show(quick):
         count(store, at(7), 1, "aphid", "no site")
     later = date.today() + timedelta(400)
     look(*own, "/?pest=aphid", "/site?name=east&pest=aphid", "/report?site=east&pest=aphid")
-    look("/trap?name=t&until=0001-01-01", f"/site?name=east&until={later}", f"/report?since={later}")
+    look(
+        "/trap?name=t&until=0001-01-01", f"/site?name=east&until={later}", f"/report?since={later}"
+    )
     look("/report?until=2001-01-01", "/trap?name=t&base=&biofix=")
     for address, words in (("/site?name=west", "No site"), ("/workbook?until=soon", "not a date")):
         assert words in quick.get(address).text

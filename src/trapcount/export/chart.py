@@ -9,7 +9,6 @@ import math
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from textwrap import shorten
 from typing import Any, NamedTuple
 
 import leather
@@ -20,6 +19,7 @@ SIZES = {"wide": (760, 300), "narrow": (400, 240)}
 INK, FAINT, ALARM, WARM = "#17663f", "#84918a", "#b3261e", "#b4690e"
 LANE, DEGREES_HEIGHT, TICK_ROOM, LABEL_LETTERS = 34, 120, 100, 4
 """In pixels, but for the last."""
+LONGEST_LABEL = 42
 SIGNS = {
     "sprayed": "M-5-4h10l-5 9z",
     "released": "M-4-4h8v8h-8z",
@@ -62,7 +62,7 @@ class SeasonChart(NamedTuple):
         values = [point.value or 0 for point in (*self.points, *self.last_year)]
         chart = days.chart(1.08 * max(4, *values, *(level for level, _ in self.levels)))
         if self.lanes:
-            chart.add_series(leather.Series([(days.first, 0)]), _Lanes(self.lanes, width // 8))
+            chart.add_series(leather.Series([(days.first, 0)]), _Lanes(self.lanes))
         if self.has_last_year:
             chart.add_series(_series(self.last_year), _Line(FAINT, 1.5, "2 3"))
         for level, words in self.levels:
@@ -164,8 +164,8 @@ class _Dots(_Unlisted, leather.Dots):
 
 
 class _Lanes(_Unlisted):
-    def __init__(self, lanes: Mapping[str, Sequence[Mark]], letters: int) -> None:
-        self._lanes, self._letters = lanes, letters
+    def __init__(self, lanes: Mapping[str, Sequence[Mark]]) -> None:
+        self._lanes = lanes
 
     def validate_series(self, _: Any) -> None:
         pass
@@ -175,7 +175,7 @@ class _Lanes(_Unlisted):
         for number, (name, marks) in enumerate(self._lanes.items()):
             y = height + 56 + LANE * number
             ET.SubElement(group, "path", {"class": "lane", "d": f"M0 {y}H{width}"})
-            _text(group, 0, y - 10, shorten(name, self._letters, placeholder="…"), "#56635c")
+            _text(group, 0, y - 10, name, "#56635c")
             for mark in marks:
                 x = across.project(mark.day.toordinal(), 0, width)
                 if mark.kind == "sprayed":
@@ -188,7 +188,7 @@ class _Lanes(_Unlisted):
 
 def _text(group: ET.Element, x: float, y: float, words: str, colour: str) -> None:
     place = {"class": "said", "x": str(x), "y": f"{y:.1f}", "fill": colour}
-    ET.SubElement(group, "text", place).text = words
+    ET.SubElement(group, "text", place).text = words if len(words) <= LONGEST_LABEL else f"{words[:LONGEST_LABEL]}…"
 
 
 def spark(values: Sequence[float | None], level: float | None) -> tuple[str, float | None]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from trapcount.pages import day
 from trapcount.season.figures import Group
 from trapcount.season.overview import SiteSummary
-from trapcount.season.urgency import NEAR, Row
 from trapcount.season.plan import Plan, natural
 from trapcount.season.rates import Rate, amount, start_of
+from trapcount.season.urgency import NEAR, Row
 from trapcount.store.plans import Spot
 from trapcount.store.traps import Trap
 

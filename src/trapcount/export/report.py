@@ -12,9 +12,9 @@ from trapcount.export.timeline import chart_of, shown_weeks, spark_of
 from trapcount.pages import rendered
 from trapcount.season.figures import Group
 from trapcount.season.overview import SiteSummary, TrapSummary, listed
-from trapcount.season.urgency import Row, State
 from trapcount.season.plan import plan_of
 from trapcount.season.treatments import Treatment, treatments_of
+from trapcount.season.urgency import Row, State
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
 from trapcount.store.plans import picture_of_drawing

@@ -10,9 +10,9 @@ from trapcount.core.errors import StoreError
 from trapcount.export.chart import Mark, Point, SeasonChart, spark
 from trapcount.pages import day, many
 from trapcount.season.field import LONGEST_GAP, development
-from trapcount.season.urgency import Level, Row
 from trapcount.season.rates import amount, start_of
 from trapcount.season.treatments import Treatment
+from trapcount.season.urgency import Level, Row
 from trapcount.store.database import Store
 from trapcount.store.sites import measurements
 

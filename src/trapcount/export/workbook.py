@@ -11,9 +11,9 @@ import xlsxwriter
 from trapcount.core.errors import StoreError
 from trapcount.export.selection import Selection
 from trapcount.season.overview import TrapSummary, weeks_of
-from trapcount.season.urgency import Row
 from trapcount.season.plan import natural
 from trapcount.season.rates import SLACK, PeriodCatch, start_of
+from trapcount.season.urgency import Row
 from trapcount.store.database import Store
 
 HEADINGS = ("Site", "Trap", "Action level")

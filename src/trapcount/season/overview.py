@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 from trapcount.core.clock import seconds_of
 from trapcount.season.current import findings_at, up_to
@@ -17,9 +16,17 @@ from trapcount.season.figures import Figures, Group, TrapFigures, figures_of, gr
 from trapcount.season.findings import Finding
 from trapcount.season.plan import natural
 from trapcount.season.rates import Rate, last_check, period_of
-from trapcount.season.rules import Rule
-from trapcount.season.trends import Change, Trend, mean_change
-from trapcount.season.urgency import NOTHING, STATES, Level, Row, State, Urgency, levels_of, most_urgent
+from trapcount.season.trends import mean_change
+from trapcount.season.urgency import (
+    NOTHING,
+    STATES,
+    Level,
+    Row,
+    State,
+    Urgency,
+    levels_of,
+    most_urgent,
+)
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
 from trapcount.store.sites import all_sites, site_named

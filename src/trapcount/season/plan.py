@@ -92,7 +92,7 @@ def by_coordinates(traps: Sequence[Trap], aspect: float) -> dict[int, Spot]:
     points = np.column_stack([east / aspect, -north])
     points -= (points.min(0) + points.max(0)) / 2
     points = 0.5 + points * (0.5 - MARGIN) / (np.abs(points).max() or 1)
-    return {trap.id: (x, y) for trap, (x, y) in zip(known, points.tolist(), strict=True)}
+    return {trap.id: (x, y) for trap, (x, y) in zip(known, points.round(4).tolist(), strict=True)}
 
 
 def set_drawing(store: Store, site: int, content: bytes) -> None:

@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-import math
-from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from trapcount.core.clock import seconds_of
-from trapcount.season.current import findings_at, up_to
-from trapcount.season.feeds import Feed, feeds_of
-from trapcount.season.figures import Figures, Group, TrapFigures, figures_of, groups_of
-from trapcount.season.findings import Finding
-from trapcount.season.plan import natural
-from trapcount.season.rates import Rate, last_check, period_of
+from trapcount.season.feeds import Feed
+from trapcount.season.figures import Figures, Group
+from trapcount.season.rates import Rate
 from trapcount.season.rules import Rule
-from trapcount.season.trends import Change, Trend, mean_change
+from trapcount.season.trends import Change, Trend
 from trapcount.store.alerts import Alert
-from trapcount.store.database import Store
-from trapcount.store.sites import all_sites, site_named
-from trapcount.store.traps import Trap
 
 State = Literal["act", "rising", "near", "look", "calm", "none"]
 STATES: tuple[State, ...] = ("none", "calm", "near", "look", "rising", "act")

@@ -16,10 +16,10 @@ from trapcount.export.timeline import YEAR, chart_of, shown_weeks, spark_of, war
 from trapcount.season.figures import group_named, groups_of
 from trapcount.season.history import checks_of
 from trapcount.season.overview import Overview, TrapSummary, listed, weeks_of
-from trapcount.season.urgency import Level, Row
 from trapcount.season.plan import by_coordinates, natural, plan_of
 from trapcount.season.rates import start_of, week_of
 from trapcount.season.treatments import treatments_of
+from trapcount.season.urgency import Level, Row
 from trapcount.store import names
 from trapcount.store.database import Store
 from trapcount.store.photos import photos_of
