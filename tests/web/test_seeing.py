@@ -174,7 +174,8 @@ def test_the_worst_report_is_one_page_and_long_names_hide_nothing(quick, phone):
     )
     with Store(quick.store) as store, store.writing():
         for number in range(40):
-            trap = set_trap(store, f"{LONG} {number}", site=LONG)
+            place = {"latitude": 52 + number / 1000, "longitude": 5} if number else {}
+            trap = set_trap(store, f"{LONG} {number}", site=LONG, **place)
             log_event(store, trap, "sprayed", at(7, 60), product=f"{LONG} {number % 5}")
             for week, caught in enumerate((3, 9, 1234)):
                 for pest in pests if number < 2 else pests[:1]:

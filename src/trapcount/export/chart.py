@@ -19,7 +19,7 @@ SIZES = {"wide": (760, 300), "narrow": (400, 240)}
 INK, FAINT, ALARM, WARM = "#17663f", "#84918a", "#b3261e", "#b4690e"
 LANE, DEGREES_HEIGHT, TICK_ROOM, LABEL_LETTERS = 34, 120, 100, 4
 """In pixels, but for the last."""
-LONGEST_LABEL = 42
+LONGEST_LABEL = 38
 SIGNS = {
     "sprayed": "M-5-4h10l-5 9z",
     "released": "M-4-4h8v8h-8z",
@@ -47,6 +47,8 @@ class SeasonChart(NamedTuple):
     points: Sequence[Point]
     """One for every week."""
     last_year: Sequence[Point]
+    highest: Sequence[Point]
+    """Of the traps whose mean the points are. Empty for a single trap."""
     levels: Sequence[tuple[float, str]]
     lanes: Mapping[str, Sequence[Mark]]
     """Treatments. Each product has a lane below the plot, so that no label covers another."""
@@ -59,12 +61,14 @@ class SeasonChart(NamedTuple):
     def svg(self, size: str) -> str:
         width, height = SIZES[size]
         days = _Days(self.points[0].day - timedelta(3), self.points[-1].day + timedelta(7), width)
-        values = [point.value or 0 for point in (*self.points, *self.last_year)]
+        values = [point.value or 0 for point in (*self.points, *self.last_year, *self.highest)]
         chart = days.chart(1.08 * max(4, *values, *(level for level, _ in self.levels)))
         if self.lanes:
             chart.add_series(leather.Series([(days.first, 0)]), _Lanes(self.lanes))
         if self.has_last_year:
             chart.add_series(_series(self.last_year), _Line(FAINT, 1.5, "2 3"))
+        if self.highest:
+            chart.add_series(_series(self.highest), _Line("#c98a2b", 1.3))
         for level, words in self.levels:
             ends = leather.Series([(days.first, level), (days.last, level)], name=words)
             chart.add_series(ends, _Level(ALARM, 1.5, "7 4"))
@@ -188,7 +192,9 @@ class _Lanes(_Unlisted):
 
 def _text(group: ET.Element, x: float, y: float, words: str, colour: str) -> None:
     place = {"class": "said", "x": str(x), "y": f"{y:.1f}", "fill": colour}
-    ET.SubElement(group, "text", place).text = words if len(words) <= LONGEST_LABEL else f"{words[:LONGEST_LABEL]}…"
+    ET.SubElement(group, "text", place).text = (
+        words if len(words) <= LONGEST_LABEL else f"{words[:LONGEST_LABEL]}…"
+    )
 
 
 def spark(values: Sequence[float | None], level: float | None) -> tuple[str, float | None]:

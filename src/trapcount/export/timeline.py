@@ -79,10 +79,12 @@ def chart_of(
         return None
     days = [start_of(week, 7) for week in weeks]
     before = row.weekly(range(weeks.start - YEAR, weeks.stop - YEAR))
+    highest = (max((rate.level for rate in row.rates(week)), default=None) for week in weeks)
     return SeasonChart(
         f"{row.group.title} by week, from {day(days[0])} to {day(days[-1] + timedelta(6))}",
         [_point(row, week, value) for week, value in zip(weeks, values, strict=True)],
         list(map(Point, days, before)),
+        list(map(Point, days, highest)) if len(row.figures) > 1 else [],
         [(level.weekly, f"Action level: {level}") for level in levels],
         _lanes(treatments),
         [Point(*pair) for pair in warmth.totals.items()] if warmth else [],
@@ -97,6 +99,7 @@ def _point(row: Row, week: int, value: float | None) -> Point:
         words, is_rough = f"{rates[0]}{note}", bool(note) or not rates[0].is_whole
     else:
         words = f"a mean of {amount(value or 0)} in {many(len(rates), 'trap')}"
+        words += f", and at most {amount(max((rate.level for rate in rates), default=0))}"
         is_rough = 2 * len(rates) < len(row.figures)
     return Point(monday, value, f"Week of {day(monday)}: {words}", is_rough)
 

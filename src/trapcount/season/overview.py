@@ -28,7 +28,7 @@ from trapcount.season.urgency import (
     most_urgent,
 )
 from trapcount.store.alerts import Alert
-from trapcount.store.database import Store
+from trapcount.store.database import RULES_FILE, Store
 from trapcount.store.sites import all_sites, site_named
 from trapcount.store.traps import Trap
 
@@ -253,7 +253,11 @@ class Overview:
             for id_ in places
             if (own := [t for t in ranked if t.trap.site_id == id_]) or id_ or site == ""
         ]
-        return cls(sorted(found, key=lambda one: one.urgency, reverse=True), groups, feeds.problems)
+        # A report is sent to others, who need not learn where the store lies.
+        problems = [
+            one.replace(str(store.folder / RULES_FILE), RULES_FILE) for one in feeds.problems
+        ]
+        return cls(sorted(found, key=lambda one: one.urgency, reverse=True), groups, problems)
 
     @cached_property
     def traps(self) -> list[TrapSummary]:

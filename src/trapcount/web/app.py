@@ -18,24 +18,18 @@ from trapcount.web import (
     api_imports,
     api_photos,
     api_places,
-<<<<<<< HEAD
     api_plans,
     api_reports,
-=======
     api_round,
     api_rules,
->>>>>>> together
     api_season,
     api_sorting,
     entry_pages,
     faults,
     field_pages,
     review_pages,
-<<<<<<< HEAD
     season_pages,
-=======
     settings_pages,
->>>>>>> together
     views,
     warming,
 )
@@ -51,6 +45,10 @@ PARTS = (
     api_sorting,
     api_rules,
     api_imports,
+    api_plans,
+    api_reports,
+    warming,
+    season_pages,
     field_pages,
     entry_pages,
     settings_pages,
@@ -89,8 +87,6 @@ def create_app(service: Service, token: str | None, host: str) -> FastAPI:
     )
     app.state.service = service
     for part in PARTS:
-        app.include_router(part.router)
-    for part in (season_pages, api_plans, api_reports, warming):
         app.include_router(part.router)
     for ending, kind in STATIC_TYPES.items():
         mimetypes.add_type(kind, ending)
