@@ -71,7 +71,8 @@ class TrapSummary:
 
     def feeds_on(self, figures: Figures) -> list[Feed]:
         """The rules that count the very same catches."""
-        return [feed for feed in self.feeds if feed.catches[self.trap] == figures.catches]
+        whole = (feed for feed in self.feeds if not feed.rule.lengths)
+        return [feed for feed in whole if feed.catches[self.trap] == figures.catches]
 
     @cached_property
     def rows(self) -> dict[Group, Row]:
@@ -116,16 +117,15 @@ class TrapSummary:
     def state(self) -> State:
         return STATES[self.urgency.state]
 
-    def reasons(self, only: Row | None = None) -> list[str]:
-        """In a few words, what its most urgent row (or ``only`` this one) does not tell."""
-        found = [alert.rule for alert in self.warnings]
-        found += ["A check needs your answer"] * bool(self.unsure)
-        if only or not self.lead:
-            return found
-        passed = [a.rule for a in self.passed(self.feeds, "trap") if a not in self.lead.alerts]
-        others = (row for row in self.rows.values() if row.group.name and row is not self.lead)
-        rising = [row.group.title for row in others if row.state == "rising"]
-        return found + [f"Act: {rule}" for rule in passed] + [f"Rising: {one}" for one in rising]
+    def reasons(self, shown: Row | None) -> list[str]:
+        """In a few words, what the row that is shown does not tell."""
+        told = shown.alerts if shown else ()
+        found = [f"Act: {a.rule}" for a in self.passed(self.feeds, "trap") if a not in told]
+        found += [f"Act, for the site: {alert.rule}" for alert in self.passed(self.feeds, "site")]
+        others = (row for row in self.rows.values() if row.group.name and row is not shown)
+        found += [f"Rising: {row.group.title}" for row in others if row.state == "rising"]
+        found += [alert.rule for alert in self.warnings]
+        return found + ["A check needs your answer"] * bool(self.unsure)
 
 
 @dataclass

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from trapcount.core.clock import date_at
 from trapcount.season.feeds import Feed
 from trapcount.season.figures import Figures, Group
 from trapcount.season.rates import Rate
@@ -86,6 +88,10 @@ class Row:
     def rates(self, week: int) -> list[Rate]:
         """Those of the traps that have a figure for this week."""
         return [rate for one in self.figures if (rate := one.weeks[week].rate)]
+
+    def dated(self, weeks: range) -> date | None:
+        """The day of its figure, if that is from before the last of these weeks."""
+        return date_at(self.change.rate.end) if self.change and not self.rates(weeks[-1]) else None
 
     def weekly(self, weeks: range) -> list[float | None]:
         own = ([rate.level for rate in self.rates(week)] for week in weeks)
