@@ -19,6 +19,8 @@ from trapcount.web import (
     api_insects,
     api_photos,
     api_places,
+    api_plans,
+    api_reports,
     api_round,
     api_rules,
     api_season,
@@ -28,8 +30,10 @@ from trapcount.web import (
     faults,
     field_pages,
     review_pages,
+    season_pages,
     settings_pages,
     views,
+    warming,
 )
 from trapcount.web.guard import LARGEST_PHOTO, Guard
 from trapcount.web.service import Service
@@ -43,6 +47,10 @@ PARTS = (
     api_sorting,
     api_rules,
     api_imports,
+    api_plans,
+    api_reports,
+    warming,
+    season_pages,
     api_insects,
     api_teaching,
     field_pages,
