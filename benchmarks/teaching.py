@@ -34,6 +34,7 @@ from trapcount.web.app import create_app
 from trapcount.web.service import Service
 
 KINDS, NAMES, PER_CARD, WEEKS, EXAMPLES = 20, 10, 100, 5, 2000
+PAGE = "/api/insects?given=false"
 
 
 def make(folder: Path, insects: int) -> None:
@@ -83,7 +84,7 @@ def main(insects: int = 100_000, folder: Path | None = None) -> None:
             make(folder, insects)
         print("| Step | Seconds | Of CPU |\n|---|---|---|")
         service = Service(folder, "fast", "cpu", "")
-        service.closing.set()  # so that no alerts are checked meanwhile
+        service.post_alerts = lambda: None
         with TestClient(create_app(service, None, "testserver")) as client:
             for name, path, times in (
                 ("The first page after a start", "insects?given=false", 1),
@@ -96,6 +97,13 @@ def main(insects: int = 100_000, folder: Path | None = None) -> None:
                 ("The names and their trust", "teaching", 3),
             ):
                 timed(name, lambda p=path: client.get(f"/api/{p}").raise_for_status(), times)
+            with opened(folder) as store:
+                ids = of_kind(store, 0, 12)
+            sent = {"insects": ids, "name": "kind 0"}
+            naming = client.post("/api/namings", json=sent).json()["id"]
+            timed("A page, while the store is counted anew", lambda: client.get(PAGE))
+            timed("Undoing, meanwhile", lambda: client.delete(f"/api/namings/{naming}"), 1)
+            client.app.state.teacher.idle.wait()
         with opened(folder) as store:
             rounds, batches = [], [of_kind(store, kind, 12) for kind in range(3)]
 

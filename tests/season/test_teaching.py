@@ -12,6 +12,8 @@ from trapcount import Counter
 from trapcount.export.tables import catch_table
 from trapcount.intake.ingest import Ingester
 from trapcount.season import teaching
+from trapcount.season.feeds import feeds_of
+from trapcount.season.findings import findings_of
 from trapcount.season.following import keep_up, settle
 from trapcount.season.gallery import Gallery
 from trapcount.season.review import rule_on_insects, undo_naming
@@ -99,6 +101,15 @@ def test_only_new_insects_are_a_species_catch(taught):
     two_kinds.add(taught, "b", "fffbbx" + "fbbbx", 2, day=7)
     assert counts(taught, "b") == {"insect": 0, "fly": 4, "bug": 5}
     assert counts(taught, "b", "new") == {"insect": 0, "fly": 1, "bug": 3}
+
+
+def test_an_alert_says_when_its_name_is_not_yet_reliable(taught):
+    two_kinds.add(taught, "b", "fffbbx" + "fbbbx", 2, day=7)
+    rule = '[[rule]]\nname = "{0}"\nclass = "{0}"\nper = "week"\nat_least = 2\n'
+    (taught.folder / "rules.toml").write_text(rule.format("bug") + rule.format("fly"))
+    [finding] = findings_of(feeds_of(taught))
+    assert finding.alert.message.startswith("3 bug per week")
+    assert "not yet reliable" in finding.alert.message
 
 
 def test_a_models_class_gives_way_only_if_it_was_taught(taught):

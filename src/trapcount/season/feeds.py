@@ -13,6 +13,7 @@ from trapcount.season.history import all_catches
 from trapcount.season.rules import Rule, read_rules
 from trapcount.store import lengths, names
 from trapcount.store.database import Store
+from trapcount.store.lesson import lesson_of
 from trapcount.store.names import key_of
 from trapcount.store.sites import site_named
 from trapcount.store.taxa import UNNAMED, Taxa, all_taxa, ancestors
@@ -28,6 +29,8 @@ class Feed(NamedTuple):
     """The taxa that it names, in a form that outlasts their renaming."""
     catches: Catches
     """For each trap, those that the rule is about."""
+    doubted: bool = False
+    """Whether it names a taxon that was taught, and cannot be trusted yet."""
 
 
 class Feeds(NamedTuple):
@@ -128,4 +131,5 @@ def _feed(store: Store, rule: Rule, known: Feeds) -> Feed:
             fed[trap] = with_role(catches, taxa, "pest")
         elif not typed and (own := with_role(catches, taxa, "pest")):
             fed[trap] = own
-    return Feed(rule, [*sorted(named)] or [*sorted(typed)], fed)
+    doubted = {names.id_named(store, "taxa", name) for name in lesson_of(store).doubted}
+    return Feed(rule, [*sorted(named)] or [*sorted(typed)], fed, bool(named & doubted))

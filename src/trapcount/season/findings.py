@@ -15,6 +15,7 @@ from trapcount.store.alerts import Alert
 from trapcount.store.traps import Trap
 
 NO_SITE = "(no site)"
+DOUBTED = "This name is not yet reliable: check its insects on the Teach page"
 
 
 class Finding(NamedTuple):
@@ -84,6 +85,7 @@ def _thresholds(feed: Feed, feeds: Feeds, history: bool) -> Iterator[Finding]:
         series = [series_for(feed, trap) for trap in traps]
         unit, found = series[0].unit, dict[str, Finding]()
         checks = sorted(time for one in series for time in one.last_checks()) if history else ()
+        pictured = any(catch.photo for trap in traps for catch in feed.catches[trap][-1:])
         occasions = [
             ([one.rate(end) for one in series], False)
             for end in {period_of(time, unit): time for time in checks}.values()
@@ -94,7 +96,7 @@ def _thresholds(feed: Feed, feeds: Feeds, history: bool) -> Iterator[Finding]:
             if passed := _passed(rule, series, rates):
                 rate, band = passed
                 period = period_of(rate.end, max(1, round(rule.days)))
-                message = _message(rule, rate, band)
+                message = _message(rule, rate, band, feed.doubted and pictured)
                 alert = _alert(feed, traps[0], rate.end, [period, band.at_least], message)
                 found[alert.key] = Finding(alert, traps, current, rate.end, rule.days)
         yield from found.values()
@@ -121,7 +123,7 @@ def _passed(
     return means[0], [band for band in rule.levels if lowest >= band.at_least][-1]
 
 
-def _message(rule: Rule, rate: Rate, band: Band) -> str:
+def _message(rule: Rule, rate: Rate, band: Band, doubted: bool) -> str:
     span = f"per {rule.per}" if rule.per else f"in {rule.days:g} days"
     limits = ("from", rule.min_length_mm), ("up to", rule.max_length_mm)
     kind = (rule.class_ or "pests") + "".join(f" {word} {mm:g} mm" for word, mm in limits if mm)
@@ -133,4 +135,4 @@ def _message(rule: Rule, rate: Rate, band: Band) -> str:
     advice = band.advice[:1].upper() + band.advice[1:]
     notes = advice, rule.conditions.rstrip("."), rule.source and f"Source: {rule.source}"
     head = f"{caught} {span if rate.is_whole else rate.exposure}; {limit}{runs}{doubt}"
-    return ". ".join(filter(None, [head, *notes]))
+    return ". ".join(filter(None, [head, DOUBTED * doubted, *notes]))

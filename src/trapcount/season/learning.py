@@ -67,13 +67,16 @@ def relearn(store: Store) -> None:
     learned = learn_names(*arrays)
     trust = trust_in(learned)
     # A name with nothing to tell it from would be given to all that is at all like it.
-    counted = tuple(
-        SPECIAL.get(one.name, one.name)
+    counted = [
+        one
         for one in trust
         if mode == b"counting"
         and min(one.examples, len(examples) - one.examples) >= FEWEST_EXAMPLES
-    )
-    put_lesson(store, Lesson(digest, counted), learned.namer.to_bytes(), _TRUST.dump_json(trust))
+    ]
+    names = tuple(SPECIAL.get(one.name, one.name) for one in counted)
+    doubted = (one.name for one in counted if one.verdict in ("poor", "too few"))
+    lesson = Lesson(digest, names, tuple(name for name in doubted if name not in SPECIAL))
+    put_lesson(store, lesson, learned.namer.to_bytes(), _TRUST.dump_json(trust))
 
 
 def trust_of(store: Store) -> list[Trust]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from trapcount.track.insects import DISMISSED
 
 CARDS_AT_ONCE, PHOTOS_AT_ONCE = 20, 5
 """Other writers wait while cards are named, and a new lesson waits while photos are looked at."""
+LONGEST_REST = 0.15
 
 
 class Name(NamedTuple):
@@ -78,7 +80,10 @@ def steps(store: Store) -> Iterator[None]:
         for trap, own in behind.items():
             for start in range(0, len(own), CARDS_AT_ONCE):
                 if lesson_of(store).digest == digest:
+                    began = time.monotonic()
                     learning.name_cards(store, trap, own[start : start + CARDS_AT_ONCE])
+                    # SQLite's writers do not queue: they get in only if they find the store free.
+                    time.sleep(min(LONGEST_REST, (time.monotonic() - began) / 2))
                     yield
         seen = 0
         for photo in (photo for photo in looks.photos_unseen(store) if photo not in tried):

@@ -13,6 +13,8 @@ class Lesson(NamedTuple):
     """Of all that it was learned from; empty if nothing was."""
     counted: tuple[str | None, ...] = ()
     """The taxa whose suggestions go into counts. None stands for what is not an insect."""
+    doubted: tuple[str, ...] = ()
+    """Those of them that have done poorly, or have too few examples to tell."""
 
 
 def mode_of(store: Store) -> bytes | None:
@@ -25,8 +27,8 @@ def set_mode(store: Store, mode: Mode) -> None:
 
 
 def lesson_of(store: Store) -> Lesson:
-    digest, counted = json.loads(store.setting("lesson") or json.dumps(Lesson()))
-    return Lesson(digest, tuple(counted))
+    digest, *lists = json.loads(store.setting("lesson") or json.dumps(Lesson()))
+    return Lesson(digest, *map(tuple, lists))
 
 
 def put_lesson(store: Store, lesson: Lesson, namer: bytes | None, trust: bytes | None) -> None:

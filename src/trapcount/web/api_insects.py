@@ -122,12 +122,13 @@ def _shown(store: Store, page: Page) -> Insects:
     for section in page.sections:
         found = []
         for entry, taxon, score in section.tiles:
-            unnamed = names[taxon] == SOMETHING_ELSE and score is None and not entry.given
+            name = names.get(taxon)
+            unnamed = name == SOMETHING_ELSE and score is None and not entry.given
             picture = base64.b64encode(looks.picture_of(store, entry.look)).decode()
             found.append(
                 Insect(
                     id=entry.id,
-                    name=None if unnamed else names[taxon],
+                    name=None if unnamed else name,
                     given=entry.given,
                     score=score and round(score, 2),
                     trap=labels[entry.trap],
