@@ -33,6 +33,7 @@ def photo(quick, tmp_path):
 
 def shown(page):
     expect(page.locator("#tally b")).to_have_text("6 insects")
+    assert page.locator("#tally b").bounding_box()["height"] < 30
     return page
 
 

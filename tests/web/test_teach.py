@@ -149,8 +149,10 @@ def test_filters_and_refusals(app):
 
 def test_the_model_is_one_download(app, tmp_path):
     app.post("/api/namings", json={"insects": app.first["b"], "name": "bug", "role": "beneficial"})
-    zipfile.ZipFile(io.BytesIO(app.get("/api/teaching/model").content)).extractall(tmp_path)
-    settings = Model.load(tmp_path / "taught-model").settings
+    zipfile.ZipFile(io.BytesIO(app.get("/api/teaching/model").content)).extractall(
+        tmp_path / "model"
+    )
+    settings = Model.load(tmp_path / "model").settings
     assert settings.classes == ("bug", "insect")
     assert settings.naming.about["bug"].role == "beneficial"
 

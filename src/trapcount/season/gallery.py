@@ -72,7 +72,7 @@ class Gallery:
         order = order[~np.isin(ids[order], offered) if only is None else groups[order] == only]
         shown, sizes = order[page * PAGE :][:PAGE], np.bincount(groups)
         sections = [Section("next", _by_name(_tiles(store, offered)))] if offered else []
-        for group in np.unique(groups[shown]).tolist():
+        for group in sorted(set(groups[shown].tolist())):
             tiles = _tiles(store, ids[shown[groups[shown] == group]].tolist())
             sections.append(Section("group", tiles, group, int(sizes[group])))
         return Page(len(ids), sections, len(order) > (page + 1) * PAGE)
@@ -95,9 +95,9 @@ class Gallery:
         """Those whose names would teach the most, in a section for each suggestion."""
         ids, size = gallery.looks_where(store, filters._replace(given=False)), PAGE // 2
         chosen = _informative(store, ids, (page + 1) * size + 1)
-        sections: dict[int, list[Tile]] = {}
+        sections: dict[tuple[int, bool], list[Tile]] = {}
         for tile in _by_name(_tiles(store, chosen[page * size :][:size])):
-            sections.setdefault(tile.taxon, []).append(tile)
+            sections.setdefault((tile.taxon, tile.score is None), []).append(tile)
         more = len(chosen) > (page + 1) * size
         return Page(len(ids), [Section("next", tiles) for tiles in sections.values()], more)
 
@@ -151,7 +151,8 @@ def _informative(store: Store, ids: Ints, count: int) -> list[int]:
         return []
     # Stored scores may be of an earlier lesson, so they only nominate.
     doubted = gallery.least_sure(store, ids[_spread(len(ids), 10 * SAMPLE)], SAMPLE // 2)
-    pool = gallery.entries(store, np.union1d(doubted, ids[_spread(len(ids), SAMPLE // 2)]).tolist())
+    others = ids[_spread(len(ids), SAMPLE // 2)].tolist()
+    pool = gallery.entries(store, sorted({*doubted, *others}))
     taxa, scores = suggestions(store, [one.look for one in pool], [one.length for one in pool])
     doubt = np.where(taxa == 0, DOUBT_OF_UNLIKE, 1 - scores)
     rows = np.argsort(-doubt, kind="stable")[: SAMPLE // 3]

@@ -61,7 +61,7 @@ def looks_where(store: Store, filters: Filters) -> Ints:
     }
     given = {test: value for test, value in tests.items() if value is not None}
     query = f"SELECT json_group_array(look) FROM insects WHERE {' AND '.join(['+look', *given])}"
-    return np.unique(np.array(json.loads(store.run(query, *given.values())[0][0]), int))
+    return np.sort(np.array(json.loads(store.run(query, *given.values())[0][0]), int))
 
 
 def looks_of(store: Store, insects: Sequence[int]) -> list[int]:
@@ -69,13 +69,13 @@ def looks_of(store: Store, insects: Sequence[int]) -> list[int]:
     return [look for (look,) in store.run(query, json.dumps(insects))]
 
 
-def least_sure(store: Store, looks: Ints, most: int) -> Ints:
+def least_sure(store: Store, looks: Ints, most: int) -> list[int]:
     """Those of these looks whose stored suggestions score lowest."""
     rows = store.run(
         "SELECT value FROM json_each(?) JOIN looks ON looks.id = value ORDER BY score LIMIT ?",
         *(json.dumps(looks.tolist()), most),
     )
-    return np.array([row[0] for row in rows], int)
+    return [row[0] for row in rows]
 
 
 def entries(store: Store, looks: Sequence[int]) -> list[Entry]:

@@ -1,7 +1,5 @@
 """The teaching page, and the API for what has been taught: its trust, its model, fine-tuning."""
 
-import io
-import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,6 +11,7 @@ from pydantic import BaseModel, Field
 from trapcount.core.errors import Conflict, TrapcountError, needing
 from trapcount.identify.trust import FEWEST_EXAMPLES
 from trapcount.intake.recorder import Recorder
+from trapcount.packing import pack
 from trapcount.season import teaching
 from trapcount.store import boxes, gallery, queue
 from trapcount.store.lesson import add_tuned, mode_of
@@ -24,7 +23,7 @@ from trapcount.web.teacher import Teaching, lifespan
 from trapcount.web.tuning import can_tune
 from trapcount.web.views import page
 
-FOLDER = "taught-model"
+FILE = "taught-model.zip"
 FEWEST_REVIEWED = 2
 """One card to learn from, and one to be tried on."""
 router = APIRouter(lifespan=lifespan)
@@ -94,13 +93,12 @@ def change(store: Opened, teacher: Teaching, sent: Counting) -> None:
 @router.get("/api/teaching/model", response_class=Response)
 def model(store: Opened, service: Shared) -> Response:
     """What was taught, as a zipped model folder."""
-    stream = io.BytesIO()
-    with TemporaryDirectory() as scratch, zipfile.ZipFile(stream, "w") as archive:
-        folder = teaching.save_taught(store, Path(scratch), service.recorder.model.folder)
-        for path in sorted(folder.iterdir()):
-            archive.write(path, f"{FOLDER}/{path.name}")
-    headers = {"Content-Disposition": f'attachment; filename="{FOLDER}.zip"'}
-    return Response(stream.getvalue(), headers=headers, media_type="application/zip")
+    with TemporaryDirectory() as scratch:
+        base = service.recorder.model.folder
+        folder = teaching.save_taught(store, Path(scratch, "model"), base)
+        packed = pack(folder, Path(scratch, FILE)).read_bytes()
+    headers = {"Content-Disposition": f'attachment; filename="{FILE}"'}
+    return Response(packed, headers=headers, media_type="application/zip")
 
 
 @router.get("/api/tuning")
@@ -131,7 +129,7 @@ def cancel(teacher: Teaching) -> None:
 def use(store: Opened, teacher: Teaching, service: Shared) -> None:
     """Count new photos with the fine-tuned model from now on."""
     if teacher.tuning.progress().state != "done":
-        raise Conflict("No fine-tuning has finished.")
+        raise Conflict("No fine-tuning has given a model to count with.")
     recorder = Recorder(store, teacher.tuning.out, service.recorder.device)
     add_tuned(store, recorder.stored.id)
     service.recorder = recorder

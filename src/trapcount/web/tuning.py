@@ -17,13 +17,14 @@ import psutil
 
 from trapcount.core.clock import now
 from trapcount.core.errors import Conflict
+from trapcount.detect.model import read_settings
 
 MODELS, LOG, LINES = "models", "tuning.log", 8
 COMMAND = [sys.executable, "-m", "trapcount", "train"]
 
 
 class Progress(NamedTuple):
-    state: Literal["none", "running", "done", "failed", "cancelled"]
+    state: Literal["none", "running", "done", "unfit", "failed", "cancelled"]
     share: float = 0
     """Of its time."""
     lines: tuple[str, ...] = ()
@@ -82,8 +83,11 @@ class Tuning:
             running = self._is_running()
             said = self._log.read_text("utf-8", "replace") if self._log.exists() else ""
             lines = tuple(filter(str.strip, said.splitlines()))[-LINES:]
+            if self._process.returncode:
+                return Progress("failed", 1, lines)
             if not running:
-                return Progress("failed" if self._process.returncode else "done", 1, lines)
+                unfit = read_settings(self.out).origin.get("fit_to_count") is False
+                return Progress("unfit" if unfit else "done", 1, lines)
             return Progress(
                 "running", min(1, (time.monotonic() - self._began) / self._seconds), lines
             )

@@ -6,6 +6,7 @@ const PAUSE = 2000;
 const WORDS = {
   running: ["Running", "It is running. You can close this page meanwhile."],
   done: ["Finished", "It has finished. Read its count error below before you use it."],
+  unfit: ["Not usable", "It has finished, but counts too poorly to use. Review more photos, or train for longer."],
   failed: ["Failed", "It has failed, for the reason below."],
   cancelled: ["", "It was cancelled."],
   none: ["", ""],
