@@ -36,13 +36,15 @@ function showColumns(columns) {
   labels.find(({ control }) => control.dataset.header === focused)?.control.focus();
 }
 
-function showRecords({ records, preview, notes }) {
+function showRecords({ records, preview, notes, columns }) {
   const filled = (name) => preview.some((row) => row[name] != null && row[name] !== false);
   const names = [...new Set(preview.flatMap(Object.keys))].filter(filled);
   const text = (value) => (value === true ? "yes" : value === false ? "no" : String(value ?? ""));
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, text(cell))));
   const total = plural(records, KINDS[kind.value][0]);
   part("total").textContent = records > preview.length ? `The first ${preview.length} of ${total}` : total;
+  const uses = new Set(columns.map(({ header, use }) => `“${header}”: ${worded(use) || "not read"}`));
+  part("uses").textContent = [...uses].join(" · ");
   part("notes").replaceChildren(...notes.map((note) => element("p", { className: "note info" }, note)));
   form.querySelector("thead").replaceChildren(row("th", names.map(worded)));
   form.querySelector("tbody").replaceChildren(...preview.map((one) => row("td", names.map((name) => one[name]))));
@@ -59,12 +61,13 @@ async function tryOut() {
   const answer = await send(true, (trying = new AbortController()).signal).catch((error) => error);
   if (answer.name === "AbortError") return;
   const failed = answer instanceof Error;
-  showFault(form, failed && answer);
+  showFault(form);
+  Object.assign(part("fault"), { textContent: answer.message ?? "", hidden: !failed });
   if (sheet.options.length < 2) sheet.append(...(answer.sheets ?? []).map((name) => new Option(name)));
   sheet.closest("label").hidden = sheet.options.length < 3;
   showColumns(answer.columns ?? [...(answer.headers ?? []), ...roles.keys()].map((header) => ({ header })));
   part("reading").hidden = false;
-  if (failed && answer.message.includes("“Columns”")) part("columns").closest("details").open = true;
+  part("reading").open ||= failed;
   part("preview").hidden = failed;
   if (failed) go.textContent = "Import";
   else showRecords(answer);
