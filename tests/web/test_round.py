@@ -4,6 +4,12 @@ import pytest
 from scouting import add_photo, add_site, card, label, rows
 
 expect = pytest.importorskip("playwright.sync_api").expect
+ALL_SENT = """async () => {
+  const { listed, loaded } = await import("/static/outbox.js");
+  await loaded;
+  for (let turn = 0; turn < 200 && listed().some(({ state }) => state === "waiting"); turn++)
+    await new Promise((resolve) => setTimeout(resolve, 100));
+}"""
 
 
 def test_a_round_goes_on_with_the_network_cut(phone, quick):
@@ -11,7 +17,7 @@ def test_a_round_goes_on_with_the_network_cut(phone, quick):
     add_site(quick, "West", "A1")
     page = phone("/round")
     page.get_by_role("link", name="East").tap()
-    page.get_by_label("Photograph").select_option("Front and back")
+    page.get_by_label("Photograph").select_option("Both sides")
     progress, stops = page.locator("[data-part=progress]"), page.locator(".stops li")
     page.context.set_offline(True)
 
@@ -42,8 +48,7 @@ def test_a_round_goes_on_with_the_network_cut(phone, quick):
 
     page.unroute("**/api/**")
     page.goto("/settings")
-    page.wait_for_function("import('/static/outbox.js').then(({loaded}) => loaded).then(() => 1)")
-    expect(page.locator("#outbox")).to_be_empty()
+    page.evaluate(ALL_SENT)
     sent = [("East/A1", "front", 6), ("C3", "front", 5), ("C3", "back", 8)]
     assert rows(quick, "photos", "trap", "side", "count") == sent
     assert rows(quick, "tallies", "trap", "count") == [("B2", 12)]

@@ -54,13 +54,18 @@ class Development(NamedTuple):
 
 
 def development(
-    store: Store, biofix: date, lower: float, upper: float | None, site: str | None = None
+    store: Store,
+    biofix: date,
+    lower: float,
+    upper: float | None,
+    site: str | None = None,
+    until: date = date.max,
 ) -> Development:
     if upper is not None and upper <= lower:
         raise StoreError("The upper threshold must be above the lower one.")
     known = measurements(store, site)
     lows, highs = known.get("tmin", {}), known.get("tmax", {})
-    days = sorted(day for day in lows.keys() & highs.keys() if day >= biofix)
+    days = sorted(day for day in lows.keys() & highs.keys() if biofix <= day <= until)
     if not days:
         raise StoreError(f"No tmin and tmax from {biofix} on: import them, or give --site.")
     for before, day in zip([biofix - timedelta(1), *days], days, strict=False):

@@ -33,6 +33,8 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache, private",
 }
+ICONS, ICONS_KEPT = "/static/icons.svg", "private, max-age=60, stale-while-revalidate=604800"
+"""Browsers ask for these again as a page draws, also on a round with no signal."""
 
 
 def token_of(store: Path) -> str:
@@ -61,6 +63,8 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
+                if scope["path"] == ICONS and message["status"] in (200, 304):
+                    headers["Cache-Control"] = ICONS_KEPT
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)

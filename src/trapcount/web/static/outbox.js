@@ -19,10 +19,13 @@ const items = new Map();
 /** By key, the files of each item that the device has not kept. */
 const unkept = new Map();
 const sending = new Map();
+/** By key, how often each item has failed to get through. */
 const tries = new Map();
 const tabs = new BroadcastChannel("outbox");
 let leading = true;
 let added = 0;
+let failures = 0;
+let pausedUntil = 0;
 
 /** Has the events "change", and "sent" with the item and the server's answer. */
 export const outbox = new EventTarget();
@@ -95,11 +98,11 @@ export const remove = (key) => put(key);
 /** Send an item again, with these changes. */
 export async function retry(key, changes) {
   await put(key, { ...items.get(key), ...changes, state: "waiting", fault: "" });
-  lead();
+  sendNow();
 }
 
 export function sendNow() {
-  tries.clear();
+  pausedUntil = 0;
   lead();
 }
 
@@ -122,10 +125,10 @@ function isHeldBack({ key, name, fields }, waiting) {
 
 function sendNext() {
   const moving = [...sending.values()].some(({ moved }) => performance.now() - moved < STALLED);
-  if (!leading || moving || sending.size >= MOST_AT_ONCE) return;
+  if (!leading || moving || performance.now() < pausedUntil || sending.size >= MOST_AT_ONCE) return;
   const waiting = listed().filter(({ state }) => state === "waiting");
   const due = waiting.filter((item) => !sending.has(item.key) && !isHeldBack(item, waiting));
-  const next = due.find(({ key }) => (tries.get(key)?.after ?? 0) <= performance.now());
+  const next = due.sort((a, b) => (tries.get(a.key) ?? 0) - (tries.get(b.key) ?? 0))[0];
   if (next) send(items.get(next.key));
 }
 
@@ -153,7 +156,7 @@ async function send(item) {
     const answer = item.name
       ? await request("POST", "/api/photos", await partsOf(item), options)
       : await request("PUT", "/api/round/check", item.fields, options);
-    trouble = undefined;
+    [trouble, failures] = [undefined, 0];
     put(key, { ...item, state: "sent", sent: Date.now(), photo: answer && { ...answer, detections: [] } });
     outbox.dispatchEvent(new CustomEvent("sent", { detail: { item, answer } }));
   } catch (error) {
@@ -168,12 +171,8 @@ function failed(item, { status, message }) {
   const refused = status < 500 && !PASSING.includes(status);
   trouble = refused ? undefined : { status, message };
   if (refused) return put(item.key, { ...item, state: "refused", fault: message });
-  const count = tries.get(item.key)?.count ?? 0;
-  const after = performance.now() + PAUSES[Math.min(count, PAUSES.length - 1)];
-  tries.set(item.key, { count: count + 1, after });
-  // With no network the rest would fail too, and reading them all drains the battery.
-  const untried = [...items.keys()].filter((key) => !status && !tries.has(key));
-  for (const key of untried) tries.set(key, { count: 0, after: after - 1000 });
+  tries.set(item.key, (tries.get(item.key) ?? 0) + 1);
+  pausedUntil = performance.now() + PAUSES[Math.min(failures++, PAUSES.length - 1)];
 }
 
 async function load() {

@@ -3,7 +3,9 @@ import { plural } from "./api.js";
 import { element, showAll } from "./notices.js";
 import { listed, outbox, sendNow, trouble } from "./outbox.js";
 
-const holder = element("div", { id: "outbox", className: "screen" });
+// A page that lists the outbox itself gives this a place where it moves no button.
+const own = document.querySelector("#outbox");
+const holder = own ?? element("div", { id: "outbox", className: "screen" });
 
 function named(items) {
   const photos = items.filter(({ name }) => name).length;
@@ -18,10 +20,9 @@ function notices() {
     ? "This device could not keep everything: leave this page open."
     : "Sending goes on by itself when the signal is back.";
   const cause = trouble?.status ? trouble.message : "";
-  const quiet = document.querySelector("[data-lists-outbox]");
   return [
     waiting.length && trouble && { key: "waiting", words: `${named(waiting)} ${wait} on this device. ${cause} ${safety}` },
-    waiting.length && !trouble && !quiet && { key: "sending", words: `Sending ${named(waiting)}…` },
+    waiting.length && !trouble && !own && { key: "sending", words: `Sending ${named(waiting)}…` },
     refused.length && location.pathname !== "/upload" && { key: "refused", words: `${named(refused)} ${were} not stored.` },
   ].filter(Boolean);
 }
@@ -34,5 +35,5 @@ function drawn({ key, words }) {
   return element("p", { className: `note ${key === "refused" ? "alarm" : "info"}` }, words, " ", action);
 }
 
-if (!document.body.matches(".bare")) document.querySelector("main").prepend(holder);
+if (!own && !document.body.matches(".bare")) document.querySelector("main").prepend(holder);
 outbox.addEventListener("change", () => showAll(holder, notices(), drawn));

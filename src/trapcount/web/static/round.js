@@ -7,6 +7,7 @@ import { addPhotos, countText, photoBadge, sentence } from "./photos.js";
 import { monday, Round, sidesLeft, today } from "./round_state.js";
 
 const REFRESH = 30_000;
+const PHOTOS_SHOWN = 6;
 const page = document.querySelector("#round");
 const part = (name) => page.querySelector(`[data-part="${name}"]`);
 const round = new Round(page.dataset.site);
@@ -98,7 +99,7 @@ function showStop(stop) {
     return { key: side, side, about: stop.label, ticket: stop.ticket, needed, first: side === left[0] };
   });
   showAll(part("cameras"), cameras, drawnCamera);
-  showAll(part("photos"), stop.photos.map((photo) => ({ ...photo, key: photo.id ?? photo.key })), drawnPhoto);
+  showAll(part("photos"), stop.photos.slice(0, PHOTOS_SHOWN).map((photo) => ({ ...photo, key: photo.id ?? photo.key })), drawnPhoto);
   replaced.checked = stop.replaced.some(isToday);
   replaced.closest("label").hidden = stop.kind !== "sticky";
   showCounts(stop);
@@ -118,6 +119,7 @@ function show() {
   const done = stops.filter(isDone).length;
   const progress = done < stops.length ? `${done} of ${plural(stops.length, "trap")} done, ${stops.length - done} left` : "The round is done";
   if (part("progress").textContent !== progress) part("progress").textContent = progress;
+  part("finished").hidden = done < stops.length;
   Object.assign(page.querySelector("progress"), { max: stops.length, value: done });
   const rows = stops.map((stop) => ({ key: stop.id, name: stop.name, status: statusOf(stop), isCurrent: stop.id === current }));
   showAll(part("stops"), rows, drawnStop);
@@ -151,7 +153,8 @@ part("stops").onclick = (event) => {
   if (event.target.closest("a")) goTo(event.target.closest("a").hash.slice(1));
 };
 part("previous").onclick = part("next").onclick = ({ currentTarget }) => goTo(currentTarget.value);
-part("options").onchange = () => {
+part("options").onchange = ({ target }) => {
+  if (target === options.since) current = undefined;
   choose({ sides: options.sides.value, since: options.since.value });
   show();
 };

@@ -4,10 +4,10 @@ import { leave, showFault } from "./forms.js";
 import { badge, confirmed, element } from "./notices.js";
 
 const WHY = {
-  label: ["Label in this photo", "good", "label"],
-  "label-before": ["Label just before", "good", "label"],
-  retake: ["Same card as before", "good", "check"],
-  order: ["By walking order", "warn", "round"],
+  label: ["By its label", "good", "label"],
+  "label-before": ["After a label", "good", "label"],
+  retake: ["A retake", "good", "check"],
+  order: ["Next in order", "warn", "round"],
   chosen: ["Your choice", "info", "edit"],
   "label-only": ["Only a label", "", "label"],
   "no-trap": ["No trap in it", "alarm", "warning"],

@@ -69,6 +69,7 @@ function added({ target }) {
   addPhotos(target, place());
   resetCard();
   date.value = "";
+  document.querySelector("#sent header").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 function showBoxes(photo) {
