@@ -19,9 +19,9 @@ from trapcount.season import history, rates, review
 from trapcount.season.catches import Catch
 from trapcount.season.feeds import feeds_of, with_role
 from trapcount.season.findings import findings_of
-from trapcount.season.following import settle
+from trapcount.season.following import keep_up, settle
 from trapcount.season.opening import opened
-from trapcount.store import boxes, derived, entries, names, photos, sites, taxa, traps
+from trapcount.store import derived, entries, names, photos, sites, taxa, traps
 from trapcount.store.alerts import Alert
 from trapcount.store.database import Store
 from trapcount.store.photos import StoredPhoto
@@ -192,8 +192,11 @@ class Season:
     def name_insects(self, ids: Iterable[int], taxon: str | None) -> int:
         """With None, they are not insects. Returns a number for `undo`."""
         with self._changing() as store:
-            return review.rule_on_insects(store, ids, taxon)
+            naming = review.rule_on_insects(store, ids, taxon)
+        keep_up(store)
+        return naming
 
     def undo(self, naming: int) -> None:
         with self._changing() as store:
-            boxes.remove_round(store, naming)
+            review.undo_naming(store, naming)
+        keep_up(store)

@@ -4,6 +4,7 @@ import pytest
 from made_up import at, checks, count, event, found, insects, photo, weeks
 
 from trapcount.core.errors import Conflict, StoreError
+from trapcount.season.alerts import fire
 from trapcount.season.history import answer_check
 from trapcount.store.photos import delete_photos, photo_with
 from trapcount.store.taxa import merge_taxa, taxon_named
@@ -83,3 +84,11 @@ def test_merging_traps_keeps_a_threshold(store):
 def test_a_folder_s_trap_is_found_by_its_site_and_number(store):
     made = add_trap(store, "east/1")
     assert set_trap(store, "1", site="east").id == trap_named(store, "1", "East").id == made.id
+
+
+def test_merging_two_traps_does_not_fire_an_alert_again(store):
+    count(store, at(), 30, trap="old", days=7)
+    source, target = set_trap(store, "old", threshold=20), set_trap(store, "new")
+    assert [alert.place for alert in fire(store, print).new if "30" in alert.message] == ["old"]
+    merge_traps(store, source, target)
+    assert fire(store, print).new == []

@@ -67,7 +67,7 @@ def server(tmp_path_factory):
 class StandInCounter:
     """Takes each dark spot for an insect, in a few milliseconds. It suits `support.small_card`."""
 
-    def count_photo(self, content, threads=None):
+    def count_photo(self, content, threads=None, scale=None):
         try:
             photo = Photo(content)
             pixels = photo.view(1.0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -14,13 +14,15 @@ from trapcount.core.errors import PhotoError, StoreError, StoreFault
 from trapcount.core.files import digest_of, is_unchanged
 from trapcount.core.photos import Photo
 from trapcount.detect.result import Result
+from trapcount.identify.lengths import Scale
 from trapcount.intake import identity, renames
 from trapcount.intake.capture_time import UnknownTime, capture_time
 from trapcount.intake.dumps import PhotoMap, set_dumps_aside
 from trapcount.intake.identity import File, Said
 from trapcount.intake.layout import Folders, photos_under, places
 from trapcount.intake.recorder import Recorder
-from trapcount.season.following import settle
+from trapcount.intake.scales import scale_at
+from trapcount.season.following import keep_up, settle
 from trapcount.store import boxes, photos, traps
 from trapcount.store.database import Store
 from trapcount.store.deleting import delete_if_unused
@@ -98,9 +100,8 @@ class Ingester:
         for file in (f for f in files if f.path in failures and f.digest in coming):
             failures[file.path] = Ingested(file.path, "", "known")  # an undated copy
         yield from failures.values()
-        results = (
-            self._recorder.counter.count_each([file.path for file in pending]) if pending else ()
-        )
+        scales = [scale_at(store, f.said.trap or f.folder, f.said.site) for f in pending]
+        results = self._counted([file.path for file in pending], scales)
         for file, result in zip(pending, results, strict=True):
             yield self._save(file, result)
         for photo in set_dumps_aside(store):
@@ -117,20 +118,21 @@ class Ingester:
             if done and photo.status != "failed":
                 yield Ingested(path, self._label(photo), "known")
             elif is_unchanged(path, photo.digest):
-                pending.append((photo.id, path))
+                pending.append((photo, path))
             elif photo.reviewed:
                 yield Ingested(path, self._label(photo), "known")
             else:
                 reason = "it has been moved or changed; its old count is kept"
                 yield Ingested(path, self._label(photo), "failed", reason)
-        results = (
-            self._recorder.counter.count_each([path for _, path in pending]) if pending else ()
-        )
-        for (id_, path), result in zip(pending, results, strict=True):
-            photo = self._recorder.recount(store, id_, result)
+        scale_of = {trap.id: scale_at(store, trap) for trap in traps.all_traps(store)}
+        scales = [scale_of.get(photo.trap or 0) for photo, _ in pending]
+        results = self._counted([path for _, path in pending], scales)
+        for (old, path), result in zip(pending, results, strict=True):
+            photo = self._recorder.recount(store, old.id, result)
             told = self._told(path, photo, result)
             yield told._replace(status="known", reason="") if photo.reviewed else told
         settle(store, everything=True)
+        keep_up(store)
 
     def watch(self, paths: Sequence[str | Path], pause: float = 2.0) -> Iterator[Ingested]:
         """Follow folders for ever. A file is taken once it has stopped changing."""
@@ -190,6 +192,9 @@ class Ingester:
             for path, digest in digests.items()
         ], failures
 
+    def _counted(self, paths: Sequence[Path], scales: Sequence[Scale | None]) -> Iterable[Result]:
+        return self._recorder.counter.count_each(paths, scales=scales) if paths else ()
+
     def _known(self, file: File) -> StoredPhoto | None:
         photo = identity.known_as(self.store, file)
         if photo and photo.removed and self.restore:
@@ -235,6 +240,7 @@ class Ingester:
         self.made += [trap for trap in traps.all_traps(store) if trap.id not in before]
         self._recorder.bridge(store, [trap.id for trap in traps.stale_traps(store)])
         settle(store, everything=True)
+        keep_up(store)
 
 
 def _unfinished(path: Path) -> bool:

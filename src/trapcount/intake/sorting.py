@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, pairwise
-from statistics import median_low
+from statistics import median_high
 from typing import Literal, NamedTuple
 
 from trapcount.core.choices import Side
@@ -67,18 +67,24 @@ def is_retake(store: Store, before: StoredPhoto, photo: StoredPhoto) -> bool:
     return min(view.count for view in views) >= FEWEST_TELLING and len(subjects(views)) == 1
 
 
-def photos_per_trap(clues: Sequence[Clue], traps: int) -> int:
-    """1 or 2: as many as mostly follow a label, or else as fit the number of traps."""
-    runs: list[int] = []
-    for before, clue in zip([None, *clues], clues, strict=False):
-        if clue.label and (not before or before.label != clue.label):
-            runs.append(0)
+def photos_per_trap(clues: Sequence[Clue], walk: Sequence[Trap]) -> int:
+    """1 or 2: as fits the photos from one label to the next, or else the number of traps.
+
+    They are one for each trap if they are odd in number, or as many as the traps passed.
+    """
+    cards = [clue for clue in clues if _is_card(clue) and not clue.retake]
+    places, runs = {trap: place for place, trap in enumerate(walk)}, list[tuple[Trap, int]]()
+    for clue in clues:
+        if clue.label and (not runs or runs[-1][0] != clue.label):
+            runs.append((clue.label, 0))
         if runs and _is_card(clue) and not clue.retake:
-            runs[-1] += 1
-    days = Counter(clue.photo.time // DAY for clue in clues if _is_card(clue) and not clue.retake)
-    if len(runs) > 1:
-        return 2 if median_low(runs) > 1 else 1
-    return 2 if max(days.values(), default=0) > 1.5 * traps else 1
+            runs[-1] = runs[-1][0], runs[-1][1] + 1
+    votes = [
+        1 if taken % 2 or taken == places.get(following, 0) - places.get(trap, 0) else 2
+        for (trap, taken), (following, _) in pairwise(runs)
+    ]
+    days = Counter(clue.photo.time // DAY for clue in cards)
+    return median_high(votes or [2 if max(days.values(), default=0) > 1.5 * len(walk) else 1])
 
 
 def proposal(

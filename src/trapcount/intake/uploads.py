@@ -17,7 +17,7 @@ from trapcount.intake.recorder import Recorder
 from trapcount.store import photos
 from trapcount.store.database import Store
 from trapcount.store.photos import UPLOADS, Dating, StoredPhoto
-from trapcount.store.traps import Trap
+from trapcount.store.traps import Trap, trap_with
 
 
 class Upload(NamedTuple):
@@ -41,6 +41,7 @@ def take(store: Store, recorder: Recorder, upload: Upload, result: Result) -> St
     suffix, (time, dated) = Photo(upload.content).suffix, _time(upload)
     with store.writing():
         trap = trap_for(store, upload.trap) if isinstance(upload.trap, str) else upload.trap
+        trap = trap and trap_with(store, trap.id)  # it may have gone while the photo was counted
         seconds = trap.past(time) if trap else seconds_of(time)
         sent_to = {"trap": trap and trap.id, "assigned": bool(trap)}
         if photo := _sent_before(

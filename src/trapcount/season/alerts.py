@@ -11,6 +11,7 @@ from trapcount.core.errors import StoreError
 from trapcount.season import notify
 from trapcount.season.feeds import feeds_of
 from trapcount.season.findings import findings_of
+from trapcount.season.following import keep_up
 from trapcount.season.rates import period_of
 from trapcount.season.rules import read_rules
 from trapcount.store import alerts
@@ -29,6 +30,7 @@ class Fired(NamedTuple):
 
 def fire(store: Store, show: Callable[[Alert], None], address: str | None = None) -> Fired:
     """Show and post the alerts that hold now and are new. A failed post is tried again later."""
+    keep_up(store)
     address = address or read_rules(store).webhook
     problems = _record(store, address)
     new = alerts.show_new(store, show)
@@ -39,6 +41,7 @@ def fire(store: Store, show: Callable[[Alert], None], address: str | None = None
 
 def post_new(store: Store) -> None:
     """Only the webhook, if the rules name one: `fire` will still show these alerts."""
+    keep_up(store)
     if address := read_rules(store).webhook:
         _record(store, address)
         _post_owed(store, address)

@@ -13,7 +13,7 @@ from trapcount.core.choices import TrapKind
 from trapcount.core.clock import DAY, HOUR, now, seconds_of, time_at
 from trapcount.core.errors import Conflict, StoreError
 from trapcount.core.settings import Settings, validated
-from trapcount.store import alerts, names
+from trapcount.store import alerts, lengths, names
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 
@@ -178,6 +178,8 @@ def change_trap(store: Store, trap: Trap, **fields: Any) -> Trap:
         store.update("traps", trap.id, columns)
         if (key_of(name), site_id) != (trap.key, trap.site_id):
             _remember(store, trap, trap.id)
+        if (facts.card_width, facts.card_height) != (trap.card_width, trap.card_height):
+            lengths.measure_traps(store, trap.id)
         touch(store, trap.id, photos=facts.kind != trap.kind)
         return trap_with(store, trap.id)
 
@@ -208,6 +210,7 @@ def merge_traps(store: Store, source: Trap, target: Trap) -> None:
             for trap in (source, target)
         )
         store.update("traps", target.id, theirs | own | {"kind": target.kind})
+        lengths.measure_traps(store, target.id)
         forget_checkpoints(store, target.id)
 
 

@@ -18,6 +18,7 @@ from trapcount.detect.result import Result, Status, band
 from trapcount.export.pictures import picture_of
 from trapcount.export.tables import photo_counts
 from trapcount.intake import identity
+from trapcount.intake.scales import scale_at
 from trapcount.intake.typed import typed_time
 from trapcount.intake.uploads import Upload, take
 from trapcount.season.catches import UNSURE
@@ -108,10 +109,11 @@ async def add_photo(
 
     def work(threads: int) -> shapes.Uploaded:
         content = photo.file.read()
-        result = _readable(service.recorder.counter.count_photo(content, threads))
         with opened(service.folder) as store:
             name = photo.filename or ""
             upload = Upload(content, name, place(store), side, taken, new_card, *otherwise)
+            scale = scale_at(store, upload.trap)
+            result = _readable(service.recorder.counter.count_photo(content, threads, scale))
             stored = take(store, service.recorder, upload, result)
             with suppress(StoreFault):  # the photo is stored; readers work out the rest
                 settle(store)

@@ -100,7 +100,7 @@ def propose(store: Opened, sent: Dump) -> Proposal:
             for photo in sorting.unsorted_photos(store)
             if (one := given.get(photo.id))
         ]
-    each = sent.per_trap or sorting.photos_per_trap(found, len(order[site]))
+    each = sent.per_trap or sorting.photos_per_trap(found, order[site])
     placed = [
         Placed(id=photo.id, place=at.id if isinstance(at, Trap) else at, side=side, why=why)
         for photo, at, why, side in sorting.proposal(found, order, site, each)

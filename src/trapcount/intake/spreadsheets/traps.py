@@ -15,7 +15,7 @@ NUMBERS: Roles = {
     "longitude": "lon lng long",
     "card_width": "width",
     "card_height": "height",
-    "threshold": "weekly_threshold",
+    "threshold": "weekly_threshold action_level action_threshold",
 }
 TRAPS = Kind(
     "traps", {**TRAP, **SITE, **TEXTS, **NUMBERS}, "a column trap", lambda roles, _: "trap" in roles
