@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from trapcount.detect.settings import Tiling
     from trapcount.identify.lengths import Scale
     from trapcount.identify.workflow import learn, name_crops
+    from trapcount.packing import pack
 
 __all__ = [
     "Counter",
@@ -33,6 +34,7 @@ __all__ = [
     "find_photos",
     "learn",
     "name_crops",
+    "pack",
 ]
 
 # Imported on first use, so that the command line can show its help without loading the runtime.
@@ -45,9 +47,14 @@ _HOMES = {
     "Tiling": "detect.settings",
     "count": "counter",
     "find_photos": "core.folders",
+    "pack": "packing",
     "learn": "identify.workflow",
     "name_crops": "identify.workflow",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
 
 
 def __getattr__(name: str) -> object:

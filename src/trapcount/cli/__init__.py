@@ -18,6 +18,7 @@ from trapcount.cli import (
     ingest,
     labels,
     learn,
+    pack,
     photos,
     places,
     sample,
@@ -38,7 +39,7 @@ app = typer.Typer(
 )
 COMMANDS: list[Callable[..., None]] = [
     *(count.count, sample.sample, train.train, evaluate.evaluate),
-    ablation.ablation,
+    *(ablation.ablation, pack.pack),
     *(learn.learn, learn.name),
     *(serve.serve, ingest.ingest, ingest.recount, season.daily),
     *(season.catches, season.alerts, season.report, season.export),
