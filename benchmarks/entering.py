@@ -3,7 +3,8 @@
     python benchmarks/entering.py
 
 Each trap has weekly counts of four classes, and ``--photo-traps`` more have a weekly made-up photo.
-A page is asked for with no catches remembered, as just after a start, and then five times more.
+A page is asked for with no catches remembered, as in the seconds before a server has read them
+ahead, and then five times more.
 """
 
 import sys

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
-from statistics import median_high
 from typing import Literal, NamedTuple
 
 from trapcount.core.choices import Side
@@ -27,6 +25,8 @@ Why = Literal["label", "label-before", "retake", "order", "chosen", "label-only"
 LABEL_FILLS, LABEL_FILLS_UNFRAMED = 0.12, 0.04
 """A label's code that covers this share of a photo is what was photographed. Beside a whole card
 it covers under 4%. Where no card's outline is seen, the second figure holds."""
+STRAY = 3
+"""A photo too many or too few is as unlikely as this many skipped traps."""
 
 
 class Clue(NamedTuple):
@@ -68,23 +68,30 @@ def is_retake(store: Store, before: StoredPhoto, photo: StoredPhoto) -> bool:
 
 
 def photos_per_trap(clues: Sequence[Clue], walk: Sequence[Trap]) -> int:
-    """1 or 2: as fits the photos from one label to the next, or else the number of traps.
+    """1 or 2: that which needs the fewest slips of the scout to explain the photos."""
+    stretches = list(_stretches(clues, walk))
 
-    They are one for each trap if they are odd in number, or as many as the traps passed.
-    """
-    cards = [clue for clue in clues if _is_card(clue) and not clue.retake]
-    places, runs = {trap: place for place, trap in enumerate(walk)}, list[tuple[Trap, int]]()
-    for clue in clues:
-        if clue.label and (not runs or runs[-1][0] != clue.label):
-            runs.append((clue.label, 0))
-        if runs and _is_card(clue) and not clue.retake:
-            runs[-1] = runs[-1][0], runs[-1][1] + 1
-    votes = [
-        1 if taken % 2 or taken == places.get(following, 0) - places.get(trap, 0) else 2
-        for (trap, taken), (following, _) in pairwise(runs)
-    ]
-    days = Counter(clue.photo.time // DAY for clue in cards)
-    return median_high(votes or [2 if max(days.values(), default=0) > 1.5 * len(walk) else 1])
+    def slips(each: int) -> int:
+        return sum(
+            max(traps - taken // each, 0) + STRAY * max(taken - each * traps, taken % each)
+            for traps, taken in stretches
+        )
+
+    return min((1, 2), key=slips)
+
+
+def _stretches(clues: Sequence[Clue], walk: Sequence[Trap]) -> Iterator[tuple[int, int]]:
+    """The traps passed and the cards photographed, between each day's ends and its labels."""
+    places = {trap: place for place, trap in enumerate(walk)}
+    for _, day in groupby(clues, lambda clue: clue.photo.time // DAY):
+        trap, place, taken = None, 0, 0
+        for clue in day:
+            if clue.label and clue.label != trap:
+                reached = places.get(clue.label, place)
+                yield max(reached - place, trap is not None), taken
+                trap, place, taken = clue.label, reached, 0
+            taken += _is_card(clue) and not clue.retake
+        yield len(walk) - place, taken
 
 
 def proposal(

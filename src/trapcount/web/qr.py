@@ -27,10 +27,6 @@ def code_for(text: str) -> str:
     return segno.make_qr(text, error="m", mask=MASK).svg_inline(omitsize=True)
 
 
-def label_for(address: str, trap: str) -> str:
-    return code_for(f"{address}/upload?{urlencode({'trap': trap})}")
-
-
 def label_text(address: str, trap: Trap) -> str:
     """It holds no token, since anybody may see a label."""
     return f"{address}/upload?{urlencode({'trap': trap.full_name})}"

@@ -17,7 +17,6 @@ from trapcount.counter import MOST_WORKERS
 from trapcount.intake.recorder import Recorder
 from trapcount.season.alerts import post_new
 from trapcount.season.following import settle
-from trapcount.season.history import all_catches
 from trapcount.season.opening import opened
 from trapcount.store.database import Store
 
@@ -46,17 +45,10 @@ class Service:
 
         return await anyio.to_thread.run_sync(begin, limiter=self._turns)
 
-    def read_ahead(self) -> None:
-        """Work out every trap's catches, which are remembered, so that no page waits for them."""
-        with suppress(TrapcountError), Store(self.folder) as store:
-            all_catches(store)
-
     def post_alerts(self) -> None:
         """Until the server closes: after changes, and now and then for traps that fall silent."""
-        self.read_ahead()
         while not self.closing.wait(ALERT_PAUSE):
             self.changed.clear()
-            self.read_ahead()
             try:
                 with Store(self.folder) as store:
                     post_new(store)
