@@ -175,6 +175,10 @@ part("another").onsubmit = (event) => {
   part("counts").querySelector("label:last-child input").focus();
 };
 addEventListener("online", refresh);
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) part("counts").querySelector(":focus")?.blur(); // which saves it
+  else refresh();
+});
 
 current = Number(location.hash.slice(1));
 await loaded;
