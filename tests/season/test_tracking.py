@@ -20,7 +20,7 @@ from made_up import (
 from trapcount.season.following import settle
 from trapcount.season.history import answer_check
 from trapcount.season.overview import Overview
-from trapcount.season.review import insects_in, rule_on_insects, undo_review
+from trapcount.season.review import insects_in, rule_on_insects, undo_naming, undo_review
 from trapcount.season.views import Viewer
 from trapcount.store import boxes, photos
 from trapcount.store.derived import find_insects
@@ -219,7 +219,7 @@ def test_an_insect_keeps_its_id_and_name_through_earlier_photos_and_recounts(sto
     settle(store)
     assert [(i.id, i.named) for i in find_insects(store)] == [(id_, id_ in ids[:4]) for id_ in ids]
     assert len(set(insects_in(store, later).found.classes)) == 2
-    boxes.remove_round(store, naming)
+    undo_naming(store, naming)
     assert set(column(store, "class")) == {"insect"}
 
 

@@ -154,12 +154,6 @@ def last_naming(store: Store) -> LastNaming | None:
     return LastNaming(*rows[0]) if rows else None
 
 
-def remove_round(store: Store, round_: int) -> None:
-    with store.writing():
-        for photo in take_round(store, round_):
-            revise(store, photo_with(store, photo))
-
-
 def take_round(store: Store, round_: int) -> set[str]:
     """Delete its rulings, and leave their photos to the caller."""
     if not (rows := store.run("DELETE FROM rulings WHERE round = ? RETURNING photo", round_)):
