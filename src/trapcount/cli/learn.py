@@ -10,7 +10,6 @@ import typer
 
 from trapcount.cli.count import CardSizeOption, PixelsPerMmOption, many
 from trapcount.cli.options import ClassesOption, ModelOption, SkipBadOption, class_list
-from trapcount.core.choices import DEFAULT_MODEL
 from trapcount.core.errors import TrapcountError
 
 if TYPE_CHECKING:
@@ -26,8 +25,11 @@ def learn(
     ],
     out: Annotated[Path, typer.Option(file_okay=False, help="The new model's folder.")],
     model: Annotated[
-        str, typer.Option(metavar="NAME_OR_PATH", help="The model that finds the insects.")
-    ] = DEFAULT_MODEL,
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_PATH", help="What finds the insects. [default: the store's, or insect]"
+        ),
+    ] = None,
     classes: ClassesOption = None,
     card_size: CardSizeOption = None,
     pixels_per_mm: PixelsPerMmOption = None,
@@ -75,7 +77,7 @@ def print_lesson(lesson: Lesson) -> None:
         "right": [one.right for one in lesson.names],
         "found": [one.found for one in lesson.names],
         "count error": [one.count_error for one in lesson.names if counted],
-        "verdict": [one.verdict for one in lesson.names],
+        "verdict": [one.verdict.replace("few", "few to tell") for one in lesson.names],
         "confused with": [
             ", ".join(f"{other} {times}" for other, times in one.confused_with[:MOST_SHOWN])
             for one in lesson.names

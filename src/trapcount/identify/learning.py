@@ -29,8 +29,9 @@ KEPT, KEPT_PER_NAME = 512, 8
 FOLDS = 10
 FALLOFF, RIDGE = 0.4, 0.04
 """For distances in units of the examples' own spread."""
-USUAL_DISTANCE, MARGIN, MOST_REACH = 0.13, 0.14, 0.4
-"""A name reaches this margin beyond the usual distance between its examples."""
+USUAL_DISTANCE, MOST_REACH = 0.13, 0.4
+MARGINS = 0.07, 0.14
+"""A name reaches twice the usual distance between its examples, within these margins beyond it."""
 REJECTING_REACH = 0.2
 """Only what is much like an example is taken for no insect, since it is then not counted."""
 USUAL_DEVIATION = 0.2
@@ -160,9 +161,8 @@ def _reaches(nearest: Floats, labels: Ints, names: Sequence[str]) -> Floats:
         own = nearest[(labels == label) & np.isfinite(nearest)]
         seen = len(own) * np.median(own) if len(own) else 0
         usual = (seen + DOUBT * USUAL_DISTANCE) / (len(own) + DOUBT)
-        reaches.append(
-            min(usual + MARGIN, REJECTING_REACH if name == NOT_AN_INSECT else MOST_REACH)
-        )
+        most = REJECTING_REACH if name == NOT_AN_INSECT else MOST_REACH
+        reaches.append(min(usual + np.clip(usual, *MARGINS), most))
     return np.array(reaches, np.float32)
 
 

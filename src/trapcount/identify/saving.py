@@ -18,6 +18,8 @@ from trapcount.identify.namer import Namer
 
 def check_free(out: Path) -> None:
     """Only a new or empty folder is written to, or one that holds names learned earlier."""
+    if out.resolve().is_relative_to(model.BUNDLED.resolve()):
+        raise ModelError(f"{out} comes with trapcount: choose a folder of your own.")
     if (out / model.NAMES_FILE).is_file() or not out.exists():
         return
     if not out.is_dir() or any(walk(out)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,6 @@ import numpy as np
 from trapcount.core.choices import DATABASE_FILE, DEFAULT_MODEL, SEEN_FILE
 from trapcount.core.errors import LabelError, ModelError, PhotoError, TrapcountError
 from trapcount.counter import Counter
-from trapcount.data import read_data
 from trapcount.detect.backbone import PATCH
 from trapcount.detect.model import Model
 from trapcount.detect.settings import About
@@ -57,7 +57,7 @@ def learn(
     examples: str | Path | Dataset,
     out: str | Path,
     *,
-    model: str | Path = DEFAULT_MODEL,
+    model: str | Path | None = None,
     classes: Sequence[str] | None = None,
     scale: Scale | None = None,
     group: str | None = None,
@@ -69,15 +69,24 @@ def learn(
 ) -> Lesson:
     """Learn names from a folder of crops per name, labelled photos or a store.
 
-    The model in ``out`` finds insects as ``model`` does. The arguments up to ``skip_bad`` are
-    those of ``trapcount learn``; see `save_model` for the next two.
+    The model in ``out`` finds insects as ``model`` does: by default the store's, or the default
+    one. The arguments up to ``skip_bad`` are those of ``trapcount learn``; see `save_model` for
+    the next two.
     """
     out = Path(out)
     check_free(out)
     if side is not None and side not in range(2 * PATCH, LARGEST_SIDE + 1, PATCH):
         raise TrapcountError(f"The side is a multiple of {PATCH} from 28 to {LARGEST_SIDE}.")
-    finding = Counter(replace(Model.load(model), namer=None))
-    source = examples if isinstance(examples, Dataset) else _source(Path(examples), skip_bad)
+    source: Dataset | Examples | Path
+    if isinstance(examples, Dataset):
+        source = examples
+    elif Path(examples, DATABASE_FILE).is_file():
+        source, own_model, facts = _taught_in(Path(examples))
+        model, about = model or own_model, about or facts
+    else:
+        source = _labels_or_crops(Path(examples), skip_bad)
+    base = Model.load(model or DEFAULT_MODEL)
+    finding = Counter(replace(base, namer=None))
     photos: Sequence[LabelledPhoto] = ()
     if isinstance(source, Dataset):
         source = source.with_classes(classes) if classes else source
@@ -95,7 +104,7 @@ def learn(
     save_model(
         learned.namer,
         out,
-        model,
+        base.folder,
         count_error=overall_error(trust),
         about=about,
         share_detector=share_detector,
@@ -108,12 +117,18 @@ def learn(
     return Lesson(out, trust, learned.namer.side, by_card, found.notes)
 
 
-def _source(path: Path, skip_bad: bool) -> Dataset | Examples | Path:
-    """Labelled photos, a store's examples, or else the folder of crops."""
+def _taught_in(folder: Path) -> tuple[Examples, str, dict[str, About]]:
+    """What people have named in a store, the model that it counts with, and its classes' roles."""
+    from trapcount.season.opening import opened
+    from trapcount.season.teaching import examples_in, facts_of_names
+
+    with opened(folder) as store:
+        return examples_in(store), os.fsdecode(store.setting("model") or ""), facts_of_names(store)
+
+
+def _labels_or_crops(path: Path, skip_bad: bool) -> Dataset | Path:
     if not path.exists():
         raise LabelError(f"{path} does not exist.")
-    if (path / DATABASE_FILE).is_file():
-        return read_data(path)
     try:
         return read_labels(path, skip_bad=skip_bad)
     except LabelError as error:
