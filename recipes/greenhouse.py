@@ -4,6 +4,8 @@ It learns three names on top of ``insect``, whose networks it shares. So it must
 whenever those change.
 """
 
+import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,7 +36,12 @@ def main(data: Path, out: Path = BUNDLED / "greenhouse") -> None:
         photos += [replace(photo, labels=Detections.of()) for photo in chosen]
     photos = [replace(photo, group=photo.path.name) for photo in photos]
     examples = replace(cards, photos=photos, problems=())
-    print_lesson(learn(examples, out, about=ABOUT, share_detector=True))
+    with tempfile.TemporaryDirectory() as draft:
+        lesson = learn(examples, draft, about=ABOUT, share_detector=True)
+        out.mkdir(parents=True, exist_ok=True)
+        for path in lesson.folder.iterdir():
+            shutil.copyfile(path, out / path.name)
+    print_lesson(lesson._replace(folder=out))
 
 
 if __name__ == "__main__":
