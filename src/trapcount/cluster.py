@@ -79,7 +79,7 @@ def _itself(kit: _Kit) -> _Kit:
 def _count(kit: _Kit, photo: PhotoSource, scale: Scale | None) -> Result:
     with _opening:
         counter = _counter(kit)
-    return counter.count_photo(photo, threads=1, scale=scale)
+    return replace(counter.count_photo(photo, threads=1, scale=scale), source=None)
 
 
 def count_on(
@@ -115,7 +115,7 @@ def count_on(
                 raise
             except Exception as error:
                 raise TrapcountError(f"The Dask cluster failed: {error!r}") from None
-            result = replace(result, photo=name)
+            result = replace(result, photo=name, source=None if name else photo)
             if then:
                 then(result)
             return result

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from trapcount.core.choices import DEFAULT_MODEL, Device, MergeRule, TilingKind
 from trapcount.core.errors import PhotoError, TrapcountError, needing
-from trapcount.core.folders import find_photos, photo_name
+from trapcount.core.folders import gathered, photo_name
 from trapcount.core.neighbours import TooCrowded
 from trapcount.core.photos import Photo, PhotoSource
 from trapcount.core.workers import in_order
@@ -66,12 +66,13 @@ class Counter:
     def count_photo(
         self, photo: PhotoSource, threads: int | None = None, scale: Scale | None = None
     ) -> Result:
-        """Count one photo, given as a path, a file's bytes or RGB pixels, on all cores.
+        """Count one photo, given as a path, a file's bytes, RGB pixels or a Pillow image.
 
         A bad photo raises nothing: see the result's ``status`` and ``reason``. With a ``scale``,
         insects are measured, and their lengths help to name them.
         """
         name, threads = photo_name(photo), threads or self._cores
+        source = None if name else photo
         try:
             opened = Photo(photo)
             size = opened.width, opened.height
@@ -79,12 +80,12 @@ class Counter:
             outlines = tuple(region.outline for region in found.regions)
             lengths = lengths_mm(found.insects.boxes, outlines, size, scale) if scale else None
             facts = size, found.insects, outlines, found.warning, found.lower_bound
-            result = Result(name, "ok", self.classes, "", *facts, lengths_mm=lengths)
+            result = Result(name, "ok", self.classes, "", *facts, lengths_mm=lengths, source=source)
             return named(result, opened, self.model.namer, threads) if self.model.namer else result
         except PhotoError as error:
             return Result(name, "failed", self.classes, str(error))
         except (UnusablePhoto, TooCrowded) as error:
-            return Result(name, "unusable", self.classes, str(error), size)
+            return Result(name, "unusable", self.classes, str(error), size, source=source)
 
     def count_each(
         self,
@@ -133,7 +134,9 @@ def named(result: Result, photo: Photo, namer: Namer, threads: int = 1) -> Resul
 
 
 def count(
-    *paths: str | Path, model: str | Path = DEFAULT_MODEL, min_score: float | None = None
+    *photos: PhotoSource | Iterable[PhotoSource],
+    model: str | Path = DEFAULT_MODEL,
+    min_score: float | None = None,
 ) -> list[Result]:
-    """Count the named photos, and all photos below the named folders."""
-    return list(Counter(model, min_score=min_score).count_each(find_photos(paths)))
+    """Count photos, all photos below folders, and lists of either."""
+    return list(Counter(model, min_score=min_score).count_each(gathered(photos)))

@@ -10,11 +10,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trapcount.core.choices import DEFAULT_MODEL, Device
+from trapcount.core.choices import DEFAULT_MODEL, SEEN_FILE, Device
 from trapcount.core.errors import ModelError
 from trapcount.detect.batching import Batching
 from trapcount.detect.engine import Network, OnnxNetwork
 from trapcount.detect.judge import Judge
+from trapcount.detect.packed import is_packed, unpacked
 from trapcount.detect.settings import FORMAT_VERSION, ModelSettings
 from trapcount.identify.namer import Namer
 
@@ -45,7 +46,7 @@ class Model:
 
     @classmethod
     def load(cls, name_or_path: str | Path = DEFAULT_MODEL, device: Device = "cpu") -> Model:
-        """Load a bundled model by name, or a model folder. Nothing in it is ever executed."""
+        """Load a bundled model by name, a folder or a packed file. Nothing in it is executed."""
         folder = model_folder(name_or_path)
         return cls.with_settings(folder, read_settings(folder), device)
 
@@ -105,6 +106,8 @@ def model_folder(name_or_path: str | Path) -> Path:
     if isinstance(name_or_path, str) and name_or_path.lower() in bundled_models():
         return BUNDLED / name_or_path.lower()
     path = Path(name_or_path)
+    if is_packed(path):
+        return unpacked(path, SETTINGS_FILE, (NAMES_FILE, SEEN_FILE, *DETECTOR_FILES))
     if path.name in (SETTINGS_FILE, DETECTOR_FILE):
         path = path.parent
     if (path / SETTINGS_FILE).is_file():

@@ -1,11 +1,18 @@
 """What counting one photo gives."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from trapcount.core.boxes import Detections, Floats
+from trapcount.core.photos import PhotoSource
+
+if TYPE_CHECKING:
+    import supervision
+    from PIL import Image
 
 Status = Literal["ok", "unusable", "failed"]
 Band = Literal["few", "some", "many"]
@@ -16,7 +23,7 @@ def band(count: int) -> Band:
     return "few" if count < 20 else "some" if count < 100 else "many"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     photo: str
     """The photo's path; empty for bytes or pixels."""
@@ -39,6 +46,8 @@ class Result:
     """How sure each insect's class is, where the model names insects in a second step."""
     lengths_mm: Floats | None = None
     """Each insect's length, where a scale was given. NaN for those that it does not hold for."""
+    source: PhotoSource | None = None
+    """The photo itself, where it was given in memory."""
 
     @property
     def count(self) -> int | None:
@@ -52,3 +61,36 @@ class Result:
             return dict.fromkeys(self.classes)
         totals = np.bincount(self.detections.classes, minlength=len(self.classes))
         return dict(zip(self.classes, totals.tolist(), strict=True))
+
+    def picture(self) -> Image.Image:
+        """The photo with its boxes drawn."""
+        from trapcount import notebook
+
+        return notebook.picture(self)
+
+    def table(self) -> list[dict[str, object]]:
+        """A record per insect, as ``count --insects`` writes and ``pandas.DataFrame`` takes."""
+        from trapcount import notebook
+
+        return notebook.table(self)
+
+    def crops(self) -> list[Image.Image]:
+        """A picture of each insect, as ``count --crops`` writes."""
+        from trapcount import notebook
+
+        return notebook.crops(self)
+
+    def to_supervision(self) -> supervision.Detections:
+        from trapcount import notebook
+
+        return notebook.to_supervision(self)
+
+    def __repr__(self) -> str:
+        from trapcount import notebook
+
+        return f"<Result {notebook.summary(self)}>"
+
+    def _repr_html_(self) -> str:
+        from trapcount import notebook
+
+        return notebook.as_html(self)
