@@ -86,6 +86,9 @@ def main(insects: int = 100_000, folder: Path | None = None) -> None:
         service = Service(folder, "fast", "cpu", "")
         service.post_alerts = lambda: None
         with TestClient(create_app(service, None, "testserver")) as client:
+            timed("Loading, as the server starts", client.app.state.teacher.loading.join, 1)
+            client.get("/teach")
+            client.app.state.teacher.idle.wait()
             for name, path, times in (
                 ("The first page after a start", "insects?given=false", 1),
                 ("A page of groups, with insects to name next", "insects?given=false", 3),

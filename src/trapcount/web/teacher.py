@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, Request
@@ -22,6 +22,12 @@ class Teacher:
         self.idle, self.fault = threading.Event(), ""
         self.idle.set()
         self._service, self._lock, self._wanted = service, threading.Lock(), False
+        self.loading = threading.Thread(target=self._load, daemon=True)
+
+    def _load(self) -> None:
+        """Read what the first page needs, before anyone asks for it."""
+        with suppress(TrapcountError), Store(self._service.folder, create=False) as store:
+            self.gallery.load(store)
 
     def wake(self) -> None:
         """Have every insect looked at and named by the latest lesson."""
@@ -56,6 +62,7 @@ class Teacher:
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     teacher = app.state.teacher = Teacher(app.state.service)
+    teacher.loading.start()
     try:
         yield
     finally:
