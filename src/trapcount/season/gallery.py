@@ -105,17 +105,12 @@ class Gallery:
         sketches, middle = self._sketches_of(store, ids), self._sketches_of(store, others).mean(0)
         return _closeness(sketches, middle[None])[:, 0]
 
-    def load(self, store: Store) -> None:
-        """Read the sketches that have come since the last time."""
+    def _sketches_of(self, store: Store, ids: Ints | Sequence[int]) -> Floats:
         with self._lock:
             new, sketches = gallery.sketches_after(store, int(self._looks.max(initial=0)), SKETCH)
             if len(new):
                 self._looks = np.concatenate([self._looks, new])
                 self._sketches = np.concatenate([self._sketches, sketches])
-
-    def _sketches_of(self, store: Store, ids: Ints | Sequence[int]) -> Floats:
-        self.load(store)
-        with self._lock:
             return self._sketches[np.searchsorted(self._looks, ids)].astype(np.float32)
 
 

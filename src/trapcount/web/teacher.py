@@ -12,6 +12,7 @@ from trapcount.core.errors import TrapcountError
 from trapcount.season.gallery import Gallery
 from trapcount.season.teaching import steps
 from trapcount.store.database import Store
+from trapcount.store.gallery import Filters
 from trapcount.web.service import Service
 from trapcount.web.tuning import Tuning
 
@@ -26,8 +27,9 @@ class Teacher:
 
     def _load(self) -> None:
         """Read what the first page needs, before anyone asks for it."""
-        with suppress(TrapcountError), Store(self._service.folder, create=False) as store:
-            self.gallery.load(store)
+        folder = self._service.folder
+        with suppress(TrapcountError), Store(folder, create=False) as store, store.reading():
+            self.gallery.groups(store, Filters(given=False))
 
     def wake(self) -> None:
         """Have every insect looked at and named by the latest lesson."""
