@@ -61,10 +61,8 @@ def test_forty_actions_give_whitefly_counts(quick, desktop):
                 if ((boxes[:, :2] <= middle) & (middle <= boxes[:, 2:])).all(1).any():
                     whitefly.add(one.id)
     scout = Scout(desktop("/teach"), whitefly)
-    expect(scout.page.locator(".insect").first).to_be_visible(timeout=120_000)
-    expect(scout.page.locator("#busy")).to_have_attribute("hidden", "", timeout=120_000)
-    scout.page.reload()
-    scout.actions += 1
+    everything = f"{sum(photo['count'] for photo in quick.get('/api/photos').json())} insects"
+    expect(scout.page.locator("#total")).to_have_text(everything, timeout=240_000)
     for kind in (True, False, True, False):  # the clearest groups of either kind
         shares = [np.mean([(i in whitefly) == kind for i in ids]) for ids in scout.sections()]
         scout.name(int(np.argmax(shares)), kind)

@@ -13,7 +13,7 @@ const [grid, filters] = [$("#grid"), $("#filters")];
 const selection = new Selection(grid, showSelection);
 const query = () => new URLSearchParams(location.search);
 let state = { names: [] };
-let [loads, asks, saving, timer] = [0, 0, false, undefined];
+let [loads, asks, unseenAtLoad, saving, timer] = [0, 0, 0, false, undefined];
 
 /** The address of this page with some values changed. Any change but of the page goes to page 0. */
 function address(changes) {
@@ -41,6 +41,7 @@ async function loadGrid(place = selection.options.indexOf(document.activeElement
   const view = Object.hasOwn(VIEWS, wanted.get("view")) ? wanted.get("view") : "";
   for (const [key, value] of Object.entries(VIEWS[view])) wanted.set(key, value);
   showControls(view);
+  unseenAtLoad = state.unseen;
   grid.ariaBusy = "true";
   try {
     const page = await request("GET", `/api/insects?${wanted}`);
@@ -122,10 +123,9 @@ async function loadState() {
 
 /** While the server works, the grid changes only if that takes nothing from under a finger. */
 async function refresh() {
-  const before = state;
   await loadState();
-  const bare = !selection.options.length;
-  if (bare || (before.unseen > state.unseen && !state.busy && !selection.selected.length)) loadGrid();
+  const grown = unseenAtLoad > state.unseen && !state.busy;
+  if (!selection.options.length || (grown && !selection.selected.length)) loadGrid();
 }
 
 function showState(before) {
