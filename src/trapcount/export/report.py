@@ -73,7 +73,9 @@ def report_of(store: Store, selection: Selection) -> Report:
 def _page(store: Store, site: SiteSummary, group: Group | None, selection: Selection) -> SitePage:
     known = site.weeks
     weeks = selection.within(known) if selection.since else shown_weeks(known, WEEKS)
-    helpers = [row for row in site.rows.values() if row.group.role == "beneficial"]
+    helpers = [
+        r for r in site.rows.values() if r.group.role == "beneficial" and r not in site.pests
+    ]
     rows = (
         [row for row in site.rows.values() if row.group == group] if group else site.pests + helpers
     )

@@ -25,7 +25,6 @@ from trapcount.season.urgency import (
     State,
     Urgency,
     levels_of,
-    most_urgent,
 )
 from trapcount.store.alerts import Alert
 from trapcount.store.database import RULES_FILE, Store
@@ -91,9 +90,17 @@ class TrapSummary:
         return row.change.rate if row and row.change and row.group.role == "pest" else None
 
     @cached_property
+    def watched(self) -> list[Row]:
+        """Each pest; and all pests together, if they have an action level that no class has."""
+        named = [row for row in self.rows.values() if row.group.name]
+        taken = [level for row in named for level in row.levels]
+        whole = [row for row in self.rows.values() if any(one not in taken for one in row.levels)]
+        return [row for row in named if row.group.role == "pest" or row.alerts] + whole
+
+    @cached_property
     def lead(self) -> Row | None:
         """Its most urgent pest."""
-        return most_urgent(list(self.rows.values())[::-1])
+        return max(self.watched, key=lambda row: row.urgency, default=None)
 
     @property
     def needs_look(self) -> bool:
@@ -122,7 +129,7 @@ class TrapSummary:
         told = shown.alerts if shown else ()
         found = [f"Act: {a.rule}" for a in self.passed(self.feeds, "trap") if a not in told]
         found += [f"Act, for the site: {alert.rule}" for alert in self.passed(self.feeds, "site")]
-        others = (row for row in self.rows.values() if row.group.name and row is not shown)
+        others = (row for row in self.watched if row is not shown)
         found += [f"Rising: {row.group.title}" for row in others if row.state == "rising"]
         found += [alert.rule for alert in self.warnings]
         return found + ["A check needs your answer"] * bool(self.unsure)
@@ -183,12 +190,8 @@ class SiteSummary:
     @cached_property
     def pests(self) -> list[Row]:
         """The most urgent first. All pests together are among them only if they have a rule."""
-        rows = [
-            row
-            for group, row in self.rows.items()
-            if group.role == "pest"
-            and (group.name or row.levels or any(_has_own_level(t, group) for t in self.traps))
-        ]
+        watched = {row.group for trap in self.traps for row in trap.watched}
+        rows = [row for group, row in self.rows.items() if group in watched or row.levels]
         return sorted(rows, key=lambda row: self.urgency_of(row.group), reverse=True)
 
     @cached_property
@@ -308,10 +311,3 @@ def _counted(groups: Sequence[Group], figures: Sequence[TrapFigures]) -> list[Gr
     whole = [group for group in named if group.taxa & seen == groups[0].taxa & seen]
     first = whole[:1] or [group for group in groups[:1] if group.taxa & seen]
     return first + [group for group in named if group not in first]
-
-
-def _has_own_level(trap: TrapSummary, group: Group) -> bool:
-    """Whether it has an action level for the group that is not also a single class's."""
-    levels = trap.rows[group].levels if group in trap.rows else ()
-    others = [level for row in trap.rows.values() if row.group.name for level in row.levels]
-    return any(level not in others for level in levels)

@@ -98,17 +98,6 @@ class Row:
         return [sum(levels) / len(levels) if levels else None for levels in own]
 
 
-def most_urgent(rows: Sequence[Row]) -> Row | None:
-    """Where all pests are rising because one of them is, it is that one."""
-
-    def order(row: Row) -> tuple[int, bool, float, float]:
-        return row.urgency.state, row.state == "rising" and bool(row.group.name), *row.urgency[1:]
-
-    return max(
-        (row for row in rows if row.group.role == "pest" or row.alerts), key=order, default=None
-    )
-
-
 def levels_of(feeds: Sequence[Feed], scope: str) -> list[Level]:
     """Those for single traps, or for a site's mean."""
     rules = {feed.rule.name: feed.rule for feed in feeds if feed.rule.scope == scope}
