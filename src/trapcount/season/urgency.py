@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -52,7 +52,7 @@ class Urgency(NamedTuple):
 NOTHING = Urgency(0, 0, 0)
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     """One group of insects: at one trap, or as the mean of a site's traps."""
 
@@ -63,6 +63,7 @@ class Row:
     """The lowest first."""
     alerts: Sequence[Alert]
     """From these action levels."""
+    _rates: dict[int, list[Rate]] = field(default_factory=dict)
 
     @property
     def trend(self) -> Trend | None:
@@ -87,7 +88,9 @@ class Row:
 
     def rates(self, week: int) -> list[Rate]:
         """Those of the traps that have a figure for this week."""
-        return [rate for one in self.figures if (rate := one.weeks[week].rate)]
+        if week not in self._rates:
+            self._rates[week] = [rate for one in self.figures if (rate := one.weeks[week].rate)]
+        return self._rates[week]
 
     def dated(self, weeks: range) -> date | None:
         """The day of its figure, if that is from before the last of these weeks."""

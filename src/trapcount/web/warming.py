@@ -8,6 +8,7 @@ from fastapi import APIRouter, FastAPI
 
 from trapcount.core.errors import TrapcountError
 from trapcount.export.timeline import YEAR
+from trapcount.pages import TEMPLATES
 from trapcount.season.overview import Overview
 from trapcount.store.database import Store
 from trapcount.store.traps import all_traps, marks
@@ -19,6 +20,8 @@ PAUSE = 10
 
 def warm(store: Store) -> None:
     """What the first page needs, and then the weeks of a year's chart with the year before."""
+    for name in TEMPLATES.list_templates(filter_func=lambda name: name.endswith(".html")):
+        TEMPLATES.get_template(name)
     for site in Overview.of(store).sites:
         weeks = site.weeks[-2 * YEAR :]
         for row in (row for trap in site.traps for row in trap.rows.values()):
