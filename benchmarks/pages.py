@@ -58,7 +58,7 @@ def main(sites: int = 8, store: Path | None = None) -> None:
         app = create_app(Service(own.folder, "fast", "cpu", ""), None, "testserver")
         client, trap = TestClient(app), all_traps(own)[0]
         print("| Seconds | First | Median | First, CPU | Median, CPU |\n|---|---|---|---|---|")
-        line("Reading the store as the server starts", [timed(lambda: warm(own))])
+        line("Reading the store as the server starts", [timed(lambda: warm(own, {}))])
         for name, address in PAGES.items():
             address = address.replace("House 1/A1", trap.label)
             line(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -30,6 +31,9 @@ from trapcount.store.alerts import Alert
 from trapcount.store.database import RULES_FILE, Store
 from trapcount.store.sites import all_sites, site_named
 from trapcount.store.traps import Trap
+
+WORKING = threading.Lock()
+"""Held while figures are worked out, so that a second thread waits for them and finds them done."""
 
 
 @dataclass
@@ -230,6 +234,11 @@ class Overview:
         until: date | None = None,
     ) -> Overview:
         """Of one trap, of one site, or of all; as it stands now, or stood at the end of a day."""
+        with WORKING:
+            return cls._of(store, only, site, until)
+
+    @classmethod
+    def _of(cls, store: Store, only: Trap | None, site: str | None, until: date | None) -> Overview:
         with store.reading():
             feeds, sites = feeds_of(store, only), dict(all_sites(store))
             places = [only.site_id] if only else [*sites, None]
