@@ -51,8 +51,8 @@ def warmth_in(
     """None if there is no weather. By default they run from the first of these weeks."""
     known, first, end = measurements(store, site), start_of(weeks.start, 7), start_of(weeks.stop, 7)
     highs = known.get("tmax", {})
-    days = sorted(known.get("tmin", {}).keys() & highs.keys())
-    if not any(first <= one < end for one in days):
+    days = sorted(one for one in known.get("tmin", {}).keys() & highs.keys() if one < end)
+    if not days or days[-1] < first:
         return None
     if base is None:
         base = USUAL_BASE["°F" if median(highs.values()) > WARMEST_CELSIUS else "°C"]
@@ -60,10 +60,10 @@ def warmth_in(
         gaps = [later for one, later in pairwise(days) if (later - one).days > LONGEST_GAP + 1]
         biofix = max(first, days[0], *gaps)
     try:
-        totals = development(store, biofix, base, None, site).totals
+        totals = development(store, biofix, base, None, site, days[-1]).totals
     except StoreError as error:
         return Warmth(biofix, base, {}, str(error))
-    return Warmth(biofix, base, {one: n for one, n in totals.items() if first <= one < end})
+    return Warmth(biofix, base, {one: n for one, n in totals.items() if one >= first})
 
 
 def chart_of(

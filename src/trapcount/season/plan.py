@@ -32,9 +32,13 @@ class Plan(NamedTuple):
     by: Literal["hand", "coordinates", "name"]
 
     @property
-    def across(self) -> int:
-        """How many traps lie side by side, if they are spread evenly."""
-        return math.ceil(math.sqrt(max(1, len(self.spots)) * self.aspect))
+    def across(self) -> float:
+        """How many traps would fit across it, at the usual distance between neighbours."""
+        points = np.array([complex(x, y / self.aspect) for x, y in set(self.spots.values())])
+        if len(points) < 2:
+            return 1
+        nearest = np.sort(np.abs(points - points[:, None]))[:, 1]
+        return round(min(1 / float(np.median(nearest)), 2 + len(points)), 1)
 
 
 def plan_of(store: Store, site: int | None, traps: Sequence[Trap]) -> Plan:
