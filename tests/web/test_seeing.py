@@ -1,20 +1,27 @@
 """An adviser's Monday in the browser: where to act, a site's plan, charts and reports."""
 
+import html
 import io
+import mimetypes
 import re
 from datetime import date, timedelta
 
 import openpyxl
 import pytest
+from fastapi.testclient import TestClient
 from made_up import at, count
 from PIL import Image, PngImagePlugin
 
+from trapcount.export.timeline import chart_of, warmth_in
 from trapcount.sample_season import SITES, draw_season
+from trapcount.season.overview import Overview, weeks_of
 from trapcount.store.database import Store
 from trapcount.store.entries import log_event
 from trapcount.store.plans import spots_of
-from trapcount.store.sites import site_named
+from trapcount.store.sites import put_measurements, site_named
 from trapcount.store.traps import set_trap
+from trapcount.web.app import create_app
+from trapcount.web.service import Service
 
 expect = pytest.importorskip("playwright.sync_api").expect
 LONG = "<i>" + "Westkas" * 25
@@ -213,3 +220,31 @@ def test_every_page_answers_with_little_or_nothing_to_show(quick):
     look("/report?until=2001-01-01", "/trap?name=t&base=&biofix=")
     for address, words in (("/site?name=west", "No site"), ("/workbook?until=soon", "not a date")):
         assert words in quick.get(address).text
+
+
+def test_a_chart_has_last_year_degree_days_and_earlier_seasons(quick):
+    with Store(quick.store) as store, store.writing():
+        for week in (*range(-52, -42), *range(10)):
+            count(store, at(7 * week), 5 if week < 0 else 50, "thrips", days=7)
+            for day in range(7 * week, 7 * week + 7):  # the weather has a winter's gap too
+                put_measurements(store, None, at(day).date(), {"tmin": 12, "tmax": 20})
+        [trap] = Overview.of(store).traps
+        weeks = weeks_of([trap])
+        chart = chart_of(trap.lead, [], weeks[-10:], [])
+        assert {(a.value, b.value) for a, b in zip(chart.points, chart.last_year, strict=True)} == {(50, 5)}  # fmt: skip
+        for part in (weeks[:10], weeks[-26:]):  # 70 days whose mean is 6 degrees above the base
+            assert max(warmth_in(store, None, part, None, None).totals.values()) == 420
+    page = quick.get("/trap?name=t&weeks=52&biofix=2024-06-03").text
+    assert "A year before" in page and "Temperatures are missing" in page
+    earlier = html.unescape(re.search(r'rel="prev" href="([^"#]*)', page)[1])
+    page = quick.get(f"/trap{earlier}").text
+    assert "Week of 3 Jun 2024: 5 a week" in page and 'rel="next"' in page
+
+
+def test_scripts_keep_their_type_where_the_system_calls_them_text(tmp_path, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")  # as Windows' registry may
+    assert mimetypes.guess_type("a.js")[0] == "text/plain"
+    app = create_app(Service(tmp_path, "fast", "cpu", ""), None, "testserver")
+    sent = TestClient(app).get("/static/season.js")
+    assert sent.headers["content-type"].startswith("text/javascript")
