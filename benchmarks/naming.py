@@ -20,7 +20,7 @@ from trapcount.core.photos import Photo
 from trapcount.counter import named
 from trapcount.identify.crops import CORES, find_crops
 from trapcount.identify.learning import learn_names
-from trapcount.identify.looks import WIDTH, looks_of
+from trapcount.identify.looks import SIDE, WIDTH, looks_of
 from trapcount.labels.read import read_labels, write_labels
 from trapcount.sample import drawn_card
 
@@ -52,7 +52,7 @@ def whitefly(data: Path, work: Path, model: str) -> None:
     for pair in PAIRS:
         two = replace(cards, photos=[photo for photo in cards.photos if photo.path.stem in pair])
         folder = learn(two, work / "whitefly", model=model).folder
-        namers[" and ".join(pair)] = Counter(folder).model.namer
+        namers[f"cards {' and '.join(pair)}"] = Counter(folder).model.namer
     counts = {}
     for number, photo in enumerate(kept_out):
         pixels = Photo(photo.path).decoded()
@@ -97,7 +97,9 @@ def olive(data: Path, work: Path, model: str, epochs: int = 0) -> None:
         write_labels(few, "coco", work / "olive.json")
         settings = {"epochs": epochs}
         train(work / "olive.json", work / "olive", start=model, settings=settings)
-        report("train", work / "olive", "above")
+        report("train", work / "olive", "train has printed")
+        lesson = learn(few, work / "olive-both", model=work / "olive", min_score=0.3)
+        report("train, then learn", lesson.folder, lesson.names[0].count_error)
 
 
 def speed(_data: Path, _work: Path, _model: str) -> None:
@@ -111,8 +113,9 @@ def speed(_data: Path, _work: Path, _model: str) -> None:
 
     pixels, boxes = drawn_card(100)
     namer, photo = Counter("greenhouse").model.namer, Photo(pixels)
-    naming = best(lambda: namer(looks_of(photo, boxes, namer.side, CORES)))
-    print(f"Naming 100 insects on {CORES} cores: {naming}")
+    for side in sorted({namer.side, SIDE}):
+        naming = best(lambda side=side: namer(looks_of(photo, boxes, side, CORES)))
+        print(f"Naming 100 insects at {side} px on {CORES} cores: {naming}")
     rng = np.random.default_rng(0)
     names, cards = rng.integers(8, size=2000), rng.integers(40, size=2000)
     looks = rng.normal(size=(8, WIDTH))[names] + rng.normal(size=(2000, WIDTH))

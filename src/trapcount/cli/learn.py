@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trapcount.cli.count import CardSizeOption, PixelsPerMmOption, many
-from trapcount.cli.options import ClassesOption, ModelOption, SkipBadOption, class_list
+from trapcount.cli.options import (
+    ClassesOption,
+    MinScoreOption,
+    ModelOption,
+    SkipBadOption,
+    class_list,
+)
 from trapcount.core.errors import TrapcountError
 
 if TYPE_CHECKING:
@@ -30,6 +36,7 @@ def learn(
             metavar="NAME_OR_PATH", help="What finds the insects. [default: the store's, or insect]"
         ),
     ] = None,
+    min_score: MinScoreOption = None,
     classes: ClassesOption = None,
     card_size: CardSizeOption = None,
     pixels_per_mm: PixelsPerMmOption = None,
@@ -54,6 +61,7 @@ def learn(
         examples,
         out,
         model=model,
+        min_score=min_score,
         classes=class_list(classes),
         scale=scale_from(card_size, pixels_per_mm),
         group=group,
@@ -94,7 +102,7 @@ def print_lesson(lesson: Lesson) -> None:
     ]
     advised = defaultdict(list)
     for one in lesson.names:
-        tune = " Fine-tuning ('trapcount train') should do better." * one.fine_tune
+        tune = " Fine-tuning ('trapcount train') may do better." * one.fine_tune
         advised[one.advice + tune].append(one.name)
     for advice, names in advised.items():
         who = ", ".join(names) if len(names) <= MOST_LISTED else f"{len(names)} of the names"

@@ -3,20 +3,22 @@
 Every insect is shown to the backbone at one size, whatever its size in the photo.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 
 from trapcount.core.boxes import Floats, Pixels, centres, sides
 from trapcount.core.photos import Photo, resized
+from trapcount.core.workers import in_order
 from trapcount.detect.backbone import BATCH_PATCHES, PATCH, Backbone
 from trapcount.detect.views import View, square_crop
 
 KIND = "dinov2-small-1"
 """Looks of one kind and side can be compared. It changes whenever this file gives other values."""
 SIDE = 84
-"""The side, in pixels, at which an insect is shown unless its names need more."""
+"""The side, in pixels, at which an insect is shown where its names are not yet known."""
+SMALLEST_SIDE, LARGEST_SIDE = 56, 224
 WIDTH = 768
 CONTEXT = 1.25
 """A crop's side, in lengths of its insect."""
@@ -28,6 +30,11 @@ FOCUS = 0.2
 def spans_of(boxes: Floats) -> Floats:
     """The side of each box's crop, in the photo's pixels."""
     return np.maximum(CONTEXT * sides(boxes).max(1), 1)
+
+
+def side_for(span: float, most: int = LARGEST_SIDE) -> int:
+    """The side that shows a crop of this span without enlarging it, as far as limits allow."""
+    return max(SMALLEST_SIDE, min(most, int(span) // PATCH * PATCH))
 
 
 def crops_of(photo: Photo, boxes: Floats, side: int | None = SIDE) -> Iterable[Pixels]:
@@ -43,7 +50,7 @@ def crops_of(photo: Photo, boxes: Floats, side: int | None = SIDE) -> Iterable[P
         (left, top), (right, bottom) = first.astype(int), last.astype(int)
         part = pixels[top:bottom, left:right]
         within = middle * whole.scales - (left, top)
-        yield _square(part, within, span * whole.scale, side or max(SIDE, round(span)))
+        yield _square(part, within, span * whole.scale, side or max(SMALLEST_SIDE, round(span)))
 
 
 def squared(picture: Pixels, side: int = SIDE) -> Pixels:
@@ -65,18 +72,24 @@ def looks_of_crops(crops: Iterable[Pixels], threads: int = 1) -> Floats:
     The product of two is their likeness. One half says what the whole crop is, and the other gives
     the colours and textures in its middle.
     """
-    backbone, crops = Backbone.named("dinov2-small"), iter(crops)
-    parts = [np.zeros((0, WIDTH), np.float16)]
+    batches = _batches(iter(crops))
+    parts = in_order(_looks, batches, threads) if threads > 1 else map(_looks, batches)
+    return np.concatenate([np.zeros((0, WIDTH), np.float16), *parts])
+
+
+def _batches(crops: Iterator[Pixels]) -> Iterator[Pixels]:
     for crop in crops:
-        patches = len(crop) // PATCH
-        batch = np.stack([crop, *islice(crops, max(0, BATCH_PATCHES // patches**2 - 1))])
-        features = backbone(batch, threads)
-        bell = np.exp(-(((np.arange(patches) + 0.5) / patches - 0.5) ** 2) / (2 * FOCUS**2))
-        middle = np.outer(bell, bell).ravel().astype(np.float32) @ features[:, 1:, MIDDLE]
-        halves = np.stack([features[:, 0, DEEPEST], middle], axis=1)
-        halves /= np.sqrt(2) * np.linalg.norm(halves, axis=2, keepdims=True)
-        parts.append(halves.reshape(-1, WIDTH).astype(np.float16))
-    return np.concatenate(parts)
+        more = BATCH_PATCHES // (len(crop) // PATCH) ** 2 - 1
+        yield np.stack([crop, *islice(crops, max(0, more))])
+
+
+def _looks(batch: Pixels) -> Floats:
+    patches, features = batch.shape[1] // PATCH, Backbone.named("dinov2-small")(batch)
+    bell = np.exp(-(((np.arange(patches) + 0.5) / patches - 0.5) ** 2) / (2 * FOCUS**2))
+    middle = np.outer(bell, bell).ravel().astype(np.float32) @ features[:, 1:, MIDDLE]
+    halves = np.stack([features[:, 0, DEEPEST], middle], axis=1)
+    halves /= np.sqrt(2) * np.linalg.norm(halves, axis=2, keepdims=True)
+    return halves.reshape(-1, WIDTH).astype(np.float16)
 
 
 def looks_of(photo: Photo, boxes: Floats, side: int = SIDE, threads: int = 1) -> Floats:

@@ -14,12 +14,11 @@ import numpy as np
 from trapcount.core.boxes import Flags, Floats, Ints
 from trapcount.core.errors import ModelError
 from trapcount.detect.backbone import PATCH
-from trapcount.identify.looks import WIDTH
+from trapcount.identify.looks import LARGEST_SIDE, WIDTH
 
 UNNAMED, SOMETHING_ELSE, NOT_AN_INSECT = "insect", "something else", "not an insect"
 REJECTED = -1
 """The class of what is not an insect."""
-LARGEST_SIDE = 224
 FADE = 0.03
 """Over this distance about its reach, a name goes from likely to unlikely."""
 FURTHEST_SIZE = 5

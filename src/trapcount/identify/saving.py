@@ -31,6 +31,7 @@ def save_model(
     out: str | Path,
     base: str | Path = DEFAULT_MODEL,
     *,
+    min_score: float | None = None,
     count_error: float | None = None,
     about: Mapping[str, About] | None = None,
     share_detector: bool = False,
@@ -51,7 +52,10 @@ def save_model(
     origin = found.origin | {"names_learned_by": f"trapcount {version('trapcount')}"}
     changes = {"format_version": 3, "classes": namer.classes, "naming": naming, "left_out": ()}
     settings = ModelSettings.model_validate(
-        dict(found) | changes | {"count_error": count_error, "origin": origin}
+        dict(found)
+        | changes
+        | {"count_error": count_error, "origin": origin}
+        | {"min_score": min_score or found.min_score}
     )
     own = {model.SETTINGS_FILE, model.NAMES_FILE}
     networks = [] if share_detector else [f for f in model.model_files(source) if f.name not in own]

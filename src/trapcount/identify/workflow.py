@@ -15,14 +15,15 @@ from trapcount.core.errors import LabelError, ModelError, PhotoError, TrapcountE
 from trapcount.counter import Counter
 from trapcount.detect.backbone import PATCH
 from trapcount.detect.model import Model
+from trapcount.detect.pipeline import SCORE_FLOOR
 from trapcount.detect.settings import About
-from trapcount.evaluate.seen import write_seen
+from trapcount.evaluate.seen import as_seen, write_seen
 from trapcount.identify.crops import find_crops, read_crops
 from trapcount.identify.examples import Examples, Watch, from_crops, from_photos, unwatched
 from trapcount.identify.learning import Learned, learn_names
 from trapcount.identify.lengths import Scale
-from trapcount.identify.looks import SIDE
-from trapcount.identify.namer import LARGEST_SIDE, NOT_AN_INSECT, REJECTED, SOMETHING_ELSE
+from trapcount.identify.looks import LARGEST_SIDE, SMALLEST_SIDE
+from trapcount.identify.namer import NOT_AN_INSECT, REJECTED, SOMETHING_ELSE
 from trapcount.identify.saving import check_free, save_model
 from trapcount.identify.trust import Trust, overall_error, trust_in
 from trapcount.labels.dataset import Dataset, LabelledPhoto
@@ -58,6 +59,7 @@ def learn(
     out: str | Path,
     *,
     model: str | Path | None = None,
+    min_score: float | None = None,
     classes: Sequence[str] | None = None,
     scale: Scale | None = None,
     group: str | None = None,
@@ -75,8 +77,12 @@ def learn(
     """
     out = Path(out)
     check_free(out)
-    if side is not None and side not in range(2 * PATCH, LARGEST_SIDE + 1, PATCH):
-        raise TrapcountError(f"The side is a multiple of {PATCH} from 28 to {LARGEST_SIDE}.")
+    if side is not None and side not in range(SMALLEST_SIDE, LARGEST_SIDE + 1, PATCH):
+        raise TrapcountError(
+            f"The side must be a multiple of {PATCH} from {SMALLEST_SIDE} to {LARGEST_SIDE}."
+        )
+    if min_score is not None and not SCORE_FLOOR <= min_score <= 1:
+        raise TrapcountError(f"The least score must be between {SCORE_FLOOR} and 1.")
     source: Dataset | Examples | Path
     if isinstance(examples, Dataset):
         source = examples
@@ -86,11 +92,18 @@ def learn(
     else:
         source = _labels_or_crops(Path(examples), skip_bad)
     base = Model.load(model or DEFAULT_MODEL)
-    finding = Counter(replace(base, namer=None))
+    least = base.settings.model_copy(update={"min_score": min_score or base.settings.min_score})
+    finding = Counter(replace(base, settings=least, namer=None))
     photos: Sequence[LabelledPhoto] = ()
     if isinstance(source, Dataset):
         source = source.with_classes(classes) if classes else source
         photos, notes = _to_learn_from(source)
+        known = not base.namer and as_seen(replace(source, photos=_unsplit(photos)), base.folder)
+        if known and (trained := len(known.part("train"))):
+            notes.append(
+                f"The detector was trained on {trained} of these photos, which flatters the "
+                "figures: check them with 'evaluate' on other photos."
+            )
         found = from_photos(photos, source.classes, finding, scale, group, watch)
         found = found._replace(notes=[*notes, *found.notes])
     elif classes or scale:
@@ -105,6 +118,7 @@ def learn(
         learned.namer,
         out,
         base.folder,
+        min_score=min_score,
         count_error=overall_error(trust),
         about=about,
         share_detector=share_detector,
@@ -137,6 +151,10 @@ def _labels_or_crops(path: Path, skip_bad: bool) -> Dataset | Path:
         raise
 
 
+def _unsplit(photos: Sequence[LabelledPhoto]) -> list[LabelledPhoto]:
+    return [replace(photo, split=None) for photo in photos]
+
+
 def _to_learn_from(dataset: Dataset) -> tuple[list[LabelledPhoto], list[str]]:
     training = [photo for photo in dataset.photos if photo.split in ("train", None)]
     photos, notes = training or list(dataset.photos), []
@@ -149,22 +167,24 @@ def _to_learn_from(dataset: Dataset) -> tuple[list[LabelledPhoto], list[str]]:
 
 def _at_best_side(examples: Examples, wanted: int | None) -> Learned:
     def at(side: int) -> Learned:
-        if side == SIDE:
+        if side == examples.side:
             looks = examples.looks
         elif examples.looks_at:
             looks = examples.looks_at(side)
         else:
-            raise TrapcountError(f"A store keeps its insects' looks at a side of {SIDE} only.")
+            raise TrapcountError(
+                f"A store keeps its insects' looks at a side of {examples.side} only."
+            )
         return learn_names(looks, examples.names, examples.groups, examples.lengths, side)
 
     def mistakes(learned: Learned) -> int:
         return int((learned.trial.classes != learned.taught)[learned.tried].sum())
 
-    usual = at(wanted or SIDE)
-    larger = min(LARGEST_SIDE, int(examples.span) // PATCH * PATCH)
-    if wanted or larger < MORE_DETAIL * SIDE or mistakes(usual) <= MISTAKES * usual.tried.sum():
+    usual = at(wanted or examples.side)
+    has_more = examples.finest_side >= MORE_DETAIL * examples.side
+    if wanted or not has_more or mistakes(usual) <= MISTAKES * usual.tried.sum():
         return usual
-    closer = at(larger)
+    closer = at(examples.finest_side)
     return closer if mistakes(closer) <= FEWER * mistakes(usual) else usual
 
 
