@@ -112,7 +112,8 @@ def test_a_site_s_mean_is_its_alert_s_and_a_new_or_missed_trap_is_no_change(stor
     weekly(store, "a", [10, 10, 10, 10])
     weekly(store, "missed", [500, 500])
     weekly(store, "new", [70], first=3)
-    [site] = Overview.of(store).sites
+    count(store, at(0), 1, "aphid", "at no site")
+    site, _ = Overview.of(store).sites
     [row] = site.pests
     assert (row.change.rate.caught, row.change.traps, row.trend) == (40, 2, None)
     assert (site.state, site.alerts[0].message[:3]) == ("act", "40 ")

@@ -9,6 +9,7 @@ import math
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import leather
@@ -50,6 +51,7 @@ class SeasonChart(NamedTuple):
     highest: Sequence[Point]
     """Of the traps whose mean the points are. Empty for a single trap."""
     levels: Sequence[tuple[float, str]]
+    """The lowest first."""
     lanes: Mapping[str, Sequence[Mark]]
     """Treatments. Each product has a lane below the plot, so that no label covers another."""
     degree_days: Sequence[Point]
@@ -62,15 +64,20 @@ class SeasonChart(NamedTuple):
         width, height = SIZES[size]
         days = _Days(self.points[0].day - timedelta(3), self.points[-1].day + timedelta(7), width)
         values = [point.value or 0 for point in (*self.points, *self.last_year, *self.highest)]
-        chart = days.chart(1.08 * max(4, *values, *(level for level, _ in self.levels)))
+        # A far higher level than the first would flatten the catches.
+        most = max(4, *values, *(level for level, _ in self.levels[:1]))
+        levels = [(level, words) for level, words in self.levels if level <= 2 * most]
+        most = max([most, *(level for level, _ in levels)])
+        chart = days.chart(1.08 * most)
         if self.lanes:
             chart.add_series(leather.Series([(days.first, 0)]), _Lanes(self.lanes))
         if self.has_last_year:
             chart.add_series(_series(self.last_year), _Line(FAINT, 1.5, "2 3"))
         if self.highest:
             chart.add_series(_series(self.highest), _Line("#c98a2b", 1.3))
-        for level, words in self.levels:
-            ends = leather.Series([(days.first, level), (days.last, level)], name=words)
+        for (level, words), (above, _) in pairwise([*levels, (math.inf, "")]):
+            name = words if above - level > most / 10 else ""  # or the two would overlap
+            ends = leather.Series([(days.first, level), (days.last, level)], name=name)
             chart.add_series(ends, _Level(ALARM, 1.5, "7 4"))
         chart.add_series(_series(self.points), _Line(INK, 2.5))
         chart.add_series(_series(self.points), _Dots(INK, min(4, 0.3 * width / len(self.points))))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trapcount.pages import day
 from trapcount.season.figures import Group
 from trapcount.season.overview import SiteSummary
-from trapcount.season.plan import Plan, natural
+from trapcount.season.plan import Plan, natural, short_names
 from trapcount.season.rates import Rate, amount, start_of
 from trapcount.season.urgency import NEAR, Row
 from trapcount.store.plans import Spot
@@ -24,6 +24,7 @@ SIGNS = {"*": "not caught in one week", "+": "full, so maybe more", "": "from an
 
 class Pin(NamedTuple):
     trap: Trap
+    name: str
     spot: Spot | None
     cells: list[Cell]
 
@@ -62,9 +63,11 @@ def plan_view(
     ]
     step = _round_step(max(free, default=0) / (len(SHARES) + 1))
     steps = [step * (band + 1) for band in range(len(SHARES))]
+    names = short_names([trap.trap for trap in traps])
     pins = [
         Pin(
             trap.trap,
+            names[trap.trap.id],
             plan.spots.get(trap.trap.id),
             _cells(row, weeks, steps, latest) if row else [NO_FIGURE] * len(weeks),
         )

@@ -19,6 +19,8 @@ from trapcount.store.sites import measurements
 YEAR = 52
 FEWEST_WEEKS, SPARK_WEEKS = 6, 10
 MOST_LANES = 5
+ENOUGH_TRAPS = 0.75
+"""A mean of a smaller share of the traps is marked: it may differ only by which were checked."""
 USUAL_BASE = {"°C": 10, "°F": 50}
 WARMEST_CELSIUS = 45
 """A usual day that is warmer than this was measured in Fahrenheit."""
@@ -80,9 +82,10 @@ def chart_of(
     days = [start_of(week, 7) for week in weeks]
     before = row.weekly(range(weeks.start - YEAR, weeks.stop - YEAR))
     highest = (max((rate.level for rate in row.rates(week)), default=None) for week in weeks)
+    traps = max(len(row.rates(week)) for week in weeks)
     return SeasonChart(
         f"{row.group.title} by week, from {day(days[0])} to {day(days[-1] + timedelta(6))}",
-        [_point(row, week, value) for week, value in zip(weeks, values, strict=True)],
+        [_point(row, week, value, traps) for week, value in zip(weeks, values, strict=True)],
         list(map(Point, days, before)),
         list(map(Point, days, highest)) if len(row.figures) > 1 else [],
         [(level.weekly, f"Action level: {level}") for level in levels],
@@ -91,7 +94,7 @@ def chart_of(
     )
 
 
-def _point(row: Row, week: int, value: float | None) -> Point:
+def _point(row: Row, week: int, value: float | None, traps: int) -> Point:
     monday, rates = start_of(week, 7), row.rates(week)
     if len(row.figures) == 1 and rates:
         status = row.figures[0].weeks[week].status
@@ -100,7 +103,7 @@ def _point(row: Row, week: int, value: float | None) -> Point:
     else:
         words = f"a mean of {amount(value or 0)} in {many(len(rates), 'trap')}"
         words += f", and at most {amount(max((rate.level for rate in rates), default=0))}"
-        is_rough = 2 * len(rates) < len(row.figures)
+        is_rough = len(rates) < ENOUGH_TRAPS * traps
     return Point(monday, value, f"Week of {day(monday)}: {words}", is_rough)
 
 

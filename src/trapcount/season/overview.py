@@ -26,6 +26,7 @@ from trapcount.season.urgency import (
     State,
     Urgency,
     levels_of,
+    watched,
 )
 from trapcount.store.alerts import Alert
 from trapcount.store.database import RULES_FILE, Store
@@ -95,11 +96,7 @@ class TrapSummary:
 
     @cached_property
     def watched(self) -> list[Row]:
-        """Each pest; and all pests together, if they have an action level that no class has."""
-        named = [row for row in self.rows.values() if row.group.name]
-        taken = [level for row in named for level in row.levels]
-        whole = [row for row in self.rows.values() if any(one not in taken for one in row.levels)]
-        return [row for row in named if row.group.role == "pest" or row.alerts] + whole
+        return watched(self.rows.values())
 
     @cached_property
     def lead(self) -> Row | None:
@@ -132,7 +129,7 @@ class TrapSummary:
         """In a few words, what the row that is shown does not tell."""
         told = shown.alerts if shown else ()
         found = [f"Act: {a.rule}" for a in self.passed(self.feeds, "trap") if a not in told]
-        found += [f"Act, for the site: {alert.rule}" for alert in self.passed(self.feeds, "site")]
+        found += ["Site at action level"] * bool(self.passed(self.feeds, "site"))
         others = (row for row in self.watched if row is not shown)
         found += [f"Rising: {row.group.title}" for row in others if row.state == "rising"]
         found += [alert.rule for alert in self.warnings]
@@ -194,8 +191,9 @@ class SiteSummary:
     @cached_property
     def pests(self) -> list[Row]:
         """The most urgent first. All pests together are among them only if they have a rule."""
-        watched = {row.group for trap in self.traps for row in trap.watched}
-        rows = [row for group, row in self.rows.items() if group in watched or row.levels]
+        own = watched(self.rows.values()) + [row for trap in self.traps for row in trap.watched]
+        groups = {row.group for row in own}
+        rows = [row for group, row in self.rows.items() if group in groups]
         return sorted(rows, key=lambda row: self.urgency_of(row.group), reverse=True)
 
     @cached_property

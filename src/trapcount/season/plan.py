@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Mapping, Sequence
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -75,6 +76,13 @@ def natural(name: str) -> list[str | int]:
     """A key that sorts trap 2 before trap 10."""
     parts = re.split(r"(\d+)", name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def short_names(traps: Sequence[Trap]) -> dict[int, str]:
+    """Without the first words that all share: ``Bay 1`` and ``Bay 2`` are ``1`` and ``2``."""
+    shared = commonprefix([trap.name[:-1] for trap in traps]) if len(traps) > 1 else ""
+    cut = max(map(shared.rfind, " /_-")) + 1
+    return {trap.id: trap.name[cut:] for trap in traps}
 
 
 def in_rows(traps: Sequence[Trap], aspect: float) -> dict[int, Spot]:

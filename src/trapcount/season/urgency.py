@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -37,7 +37,7 @@ class Level(NamedTuple):
 
     def __str__(self) -> str:
         runs = f", {self.rule.in_a_row} times in a row" * (self.rule.in_a_row > 1)
-        mean = " as the site's mean" * (self.rule.scope == "site")
+        mean = " (mean)" * (self.rule.scope == "site")
         return f"{self.at_least:g} {self.span}{mean}{runs}"
 
 
@@ -99,6 +99,14 @@ class Row:
     def weekly(self, weeks: range) -> list[float | None]:
         own = ([rate.level for rate in self.rates(week)] for week in weeks)
         return [sum(levels) / len(levels) if levels else None for levels in own]
+
+
+def watched(rows: Collection[Row]) -> list[Row]:
+    """Each pest; and all pests together, if they have an action level that no class has."""
+    named = [row for row in rows if row.group.name]
+    taken = [level for row in named for level in row.levels]
+    whole = [row for row in rows if any(level not in taken for level in row.levels)]
+    return [row for row in named if row.group.role == "pest" or row.alerts] + whole
 
 
 def levels_of(feeds: Sequence[Feed], scope: str) -> list[Level]:

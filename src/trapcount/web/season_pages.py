@@ -16,7 +16,7 @@ from trapcount.export.timeline import YEAR, chart_of, shown_weeks, spark_of, war
 from trapcount.season.figures import group_named, groups_of
 from trapcount.season.history import checks_of
 from trapcount.season.overview import Overview, TrapSummary, listed, weeks_of
-from trapcount.season.plan import by_coordinates, natural, plan_of
+from trapcount.season.plan import by_coordinates, natural, plan_of, short_names
 from trapcount.season.rates import start_of, week_of
 from trapcount.season.treatments import treatments_of
 from trapcount.season.urgency import Level, Row
@@ -159,7 +159,12 @@ def plan(store: Opened, name: str) -> HTMLResponse:
         traps = sorted(all_traps(store, own.id), key=lambda trap: natural(trap.name))
         laid = plan_of(store, own.id, traps)
     return page(
-        "plan", site=own, traps=traps, plan=laid, located=by_coordinates(traps, laid.aspect)
+        "plan",
+        site=own,
+        names=short_names(traps),
+        traps=traps,
+        plan=laid,
+        located=by_coordinates(traps, laid.aspect),
     )
 
 

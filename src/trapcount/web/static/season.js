@@ -73,7 +73,7 @@ function stepWeeks(slider, { weeks, pins }) {
       const [number, style, words] = pins[pin.dataset.trap][week];
       pin.className = `pin ${style}`;
       pin.querySelector("b").textContent = number;
-      pin.title = `${pin.querySelector("span").textContent}: ${words}`;
+      pin.title = `${pin.dataset.name}: ${words}`;
       pin.setAttribute("aria-label", pin.title);
     }
   }
