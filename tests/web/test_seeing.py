@@ -188,9 +188,10 @@ def test_the_worst_report_is_one_page_and_long_names_hide_nothing(quick, phone):
                 for pest in pests if number < 2 else pests[:1]:
                     count(store, at(7 * week), caught, pest, trap.name, days=7)
     page = phone("/")
-    for address in (f"/trap?name={trap.name}", f"/site?name={LONG}", "/"):
+    for address in (f"/trap?name={trap.name}", "/", f"/site?name={LONG}"):
         page.goto(address)
         assert fits(page) and not page.locator("main i:not([class], [aria-hidden])").count()
+    expect(page.locator(".plan .pin span").last).to_have_text("39")
     box = page.locator(".traps .catch").first.bounding_box()
     assert 0 < box["x"] < box["x"] + box["width"] <= page.viewport_size["width"]
     page.goto("/report")

@@ -4,7 +4,7 @@ import io
 import math
 import re
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -80,8 +80,9 @@ def natural(name: str) -> list[str | int]:
 
 def short_names(traps: Sequence[Trap]) -> dict[int, str]:
     """Without the first words that all share: ``Bay 1`` and ``Bay 2`` are ``1`` and ``2``."""
-    shared = commonprefix([trap.name[:-1] for trap in traps]) if len(traps) > 1 else ""
-    cut = max(map(shared.rfind, " /_-")) + 1
+    words = [re.findall(r"[^ /_-]*[ /_-]", trap.name[:-1]) for trap in traps]
+    shared = takewhile(lambda same: len(set(same)) == 1 < len(same), zip(*words, strict=False))
+    cut = sum(len(same[0]) for same in shared)
     return {trap.id: trap.name[cut:] for trap in traps}
 
 

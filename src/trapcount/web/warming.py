@@ -1,5 +1,6 @@
 """Working out the figures of changed traps before a page asks for them."""
 
+import gc
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -15,6 +16,8 @@ from trapcount.store.database import Store
 from trapcount.store.traps import all_traps, marks
 from trapcount.web.service import Service
 
+MANY_TRAPS = 50
+"""With fewer, a page has time to spare for compiling its template."""
 PAUSE = 10
 """Seconds between two looks at the store, which other programs may change too."""
 
@@ -33,8 +36,10 @@ def warm(store: Store, done: dict[int, tuple[int, int]]) -> None:
                 for row in trap.rows.values():
                     row.weekly(site.weeks[-2 * YEAR :])
             time.sleep(0.001)  # a page that waits gets its turn
-    for name in TEMPLATES.list_templates(["html"]) if not done else ():
-        TEMPLATES.get_template(name)
+    if not done and len(now) >= MANY_TRAPS:
+        for name in TEMPLATES.list_templates(["html"]):
+            TEMPLATES.get_template(name)
+        gc.freeze()  # or a page would now and then wait for a search of all figures for garbage
     done.clear()
     done.update(now)
 
