@@ -20,7 +20,7 @@ from trapcount.core.photos import Photo
 from trapcount.counter import named
 from trapcount.identify.crops import CORES, find_crops
 from trapcount.identify.learning import learn_names
-from trapcount.identify.looks import SIDE, WIDTH, looks_of
+from trapcount.identify.looks import SMALLEST_SIDE, WIDTH, looks_of
 from trapcount.labels.read import read_labels, write_labels
 from trapcount.sample import drawn_card
 
@@ -113,7 +113,7 @@ def speed(_data: Path, _work: Path, _model: str) -> None:
 
     pixels, boxes = drawn_card(100)
     namer, photo = Counter("greenhouse").model.namer, Photo(pixels)
-    for side in sorted({namer.side, SIDE}):
+    for side in (namer.side, SMALLEST_SIDE):
         naming = best(lambda side=side: namer(looks_of(photo, boxes, side, CORES)))
         print(f"Naming 100 insects at {side} px on {CORES} cores: {naming}")
     rng = np.random.default_rng(0)

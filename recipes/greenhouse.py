@@ -16,7 +16,6 @@ from trapcount import Detections, learn
 from trapcount.cli.learn import print_lesson
 from trapcount.detect.model import BUNDLED
 from trapcount.detect.settings import About
-from trapcount.identify.looks import SIDE
 from trapcount.labels.read import read_labels
 
 ABOUT = {
@@ -38,7 +37,7 @@ def main(data: Path, out: Path = BUNDLED / "greenhouse") -> None:
     photos = [replace(photo, group=photo.path.name) for photo in photos]
     examples = replace(cards, photos=photos, problems=())
     with tempfile.TemporaryDirectory() as draft:
-        lesson = learn(examples, draft, side=SIDE, about=ABOUT, share_detector=True)
+        lesson = learn(examples, draft, about=ABOUT, share_detector=True)
         out.mkdir(parents=True, exist_ok=True)
         for path in lesson.folder.iterdir():
             shutil.copyfile(path, out / path.name)

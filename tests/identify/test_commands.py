@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,7 +13,11 @@ import trapcount
 from trapcount import Counter, TrapcountError
 from trapcount.detect.model import model_folder, read_settings
 from trapcount.evaluate.run import evaluate
+from trapcount.evaluate.seen import write_seen
+from trapcount.labels.read import read_labels
 from trapcount.sample import FLY, Species, draw_insect
+from trapcount.season.labelled import review_from
+from trapcount.season.opening import opened
 
 BLUE = Species(body=(10, 30, 110), wing=(20, 60, 190), wing_opacity=0.9, wing_spread=75)
 ROWS = {"fly": FLY, "bug": RED_BUG, "stranger": BLUE}
@@ -125,6 +130,26 @@ def test_in_labelled_photos_the_unlabelled_are_something_else(tmp_path):
     assert lesson.names[0].count_error.value == 0
     other = drawn_dataset(tmp_path / "other", photos=1, seed=5)
     assert evaluate(other, lesson.folder, classes=["bug"]).figures()["count_error"] == 0
+
+
+def test_a_detector_that_knows_the_photos_is_said_to_flatter(tmp_path):
+    labels = drawn_dataset(tmp_path / "labels", photos=1)
+    trained = shutil.copytree(model_folder("fast"), tmp_path / "trained")
+    write_seen([replace(photo, split="train") for photo in read_labels(labels).photos], trained)
+    lesson = trapcount.learn(labels, tmp_path / "names", model=trained, min_score=0.3)
+    assert "trained on 1 of these photos" in lesson.notes[0]
+    assert read_settings(lesson.folder).min_score == 0.3
+
+
+def test_a_store_teaches_what_people_named_in_it(tmp_path):
+    labels, store = drawn_dataset(tmp_path / "labels", photos=1), tmp_path / "store"
+    run("ingest", labels / "0.jpg", "--trap", "a", "--time", "2026-05-01", "--store", store)
+    with pytest.raises(TrapcountError, match="has been named yet"):
+        trapcount.learn(store, tmp_path / "names")
+    with opened(store) as own:
+        review_from(own, read_labels(labels))
+    lesson = trapcount.learn(store, tmp_path / "names")
+    assert [(one.name, one.examples) for one in lesson.names] == [("bug", 4), ("fly", 4)]
 
 
 def test_slips_get_a_message_and_leave_no_model(taught, tmp_path):

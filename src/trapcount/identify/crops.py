@@ -24,6 +24,8 @@ CORES = cv2.getNumberOfCPUs()
 
 class Crop(NamedTuple):
     look: Floats
+    span: int
+    """The file's longer side."""
     photo: str
     """The photo that it was cut from; empty if unknown."""
     length_mm: float
@@ -50,15 +52,7 @@ def read_crop(path: Path, side: int) -> Crop:
         with Image.open(path) as image:
             source, stated = (str(image.info.get(key, "")) for key in ("photo", "length_mm"))
         length = float(stated) if stated.replace(".", "", 1).isdecimal() else math.nan
-    return Crop(look, source, length if 0 < length < math.inf else math.nan)
-
-
-def span_of(path: Path) -> float:
-    """The picture's longer side, from its header alone. NaN if that cannot be read."""
-    try:
-        return max(Photo(path).frame)
-    except PhotoError:
-        return math.nan
+    return Crop(look, span, source, length if 0 < length < math.inf else math.nan)
 
 
 def read_crops(paths: Iterable[Path], side: int) -> Iterator[Crop | PhotoError]:

@@ -16,9 +16,9 @@ from trapcount.core.pairing import one_to_one, touching_across
 from trapcount.core.photos import Photo
 from trapcount.core.workers import in_order
 from trapcount.counter import Counter
-from trapcount.identify.crops import CORES, Crop, find_crops, read_crop, read_crops, span_of
+from trapcount.identify.crops import CORES, Crop, find_crops, read_crop, read_crops
 from trapcount.identify.lengths import Scale
-from trapcount.identify.looks import SIDE, looks_of, side_for, spans_of
+from trapcount.identify.looks import SIDE, looks_of, spans_of
 from trapcount.identify.namer import SOMETHING_ELSE, plain_name
 from trapcount.identify.trust import Photos
 from trapcount.labels.dataset import LabelledPhoto, class_name
@@ -38,6 +38,7 @@ class Examples(NamedTuple):
     """The first four fields have a value for each example."""
 
     looks: Floats
+    """From crops of `SIDE` pixels."""
     names: Sequence[str]
     groups: Sequence[Any] | NDArray[Any] | None = None
     """The card of each; None if nothing tells."""
@@ -45,22 +46,10 @@ class Examples(NamedTuple):
     photos: Photos | None = None
     notes: Sequence[str] = ()
     """What was left out, and why."""
-    side: int = SIDE
-    """Of the crops that the looks come from."""
-    finest_side: int = SIDE
-    """The side that would show all of the largest species' detail."""
+    span: float = 0
+    """The usual side of a named example's crop, in the pixels that it was taken with."""
     looks_at: Callable[[int], Floats] | None = None
     """The looks again, from crops of another side."""
-
-
-def _sides(spans: Floats, names: Sequence[str]) -> tuple[int, int]:
-    """The side to start with, and the finest. Enlarging small insects costs time for nothing."""
-    named = np.isfinite(spans) & np.array([name != SOMETHING_ELSE for name in names], bool)
-    spans, labels = spans[named], np.array(names)[named]
-    if not len(spans):
-        return SIDE, SIDE
-    largest = max(float(np.median(spans[labels == name])) for name in set(labels))
-    return side_for(float(np.median(spans)), SIDE), side_for(largest)
 
 
 def from_crops(folder: Path, group: str | None = None, watch: Watch = unwatched) -> Examples:
@@ -68,8 +57,7 @@ def from_crops(folder: Path, group: str | None = None, watch: Watch = unwatched)
     named, notes = _sorted_crops(folder)
 
     seen: dict[Path, Crop] = {}
-    side, finest = _sides(np.array([span_of(path) for path in named]), list(named.values()))
-    looking = watch(read_crops(named, side), len(named), "Looking")
+    looking = watch(read_crops(named, SIDE), len(named), "Looking")
     for path, outcome in zip(named, looking, strict=True):
         if isinstance(outcome, PhotoError):
             notes.append(f"{path} is skipped: {outcome}.")
@@ -80,7 +68,7 @@ def from_crops(folder: Path, group: str | None = None, watch: Watch = unwatched)
             f"No examples in {folder}: it needs a folder of crops for each name, such as "
             f"{folder / 'whitefly'}, or labelled photos. {' '.join(notes[:1])}".strip()
         )
-    looks, photos, lengths = zip(*seen.values(), strict=True)
+    looks, spans, photos, lengths = zip(*seen.values(), strict=True)
     names = [named[path] for path in seen]
 
     def looks_at(side: int) -> Floats:
@@ -88,7 +76,7 @@ def from_crops(folder: Path, group: str | None = None, watch: Watch = unwatched)
         return np.stack(list(watch(again, len(seen), "Looking closer")))
 
     cards = _cards_of_crops(list(seen), photos, group)
-    facts = np.array(lengths), None, notes, side, finest, looks_at
+    facts = np.array(lengths), None, notes, float(np.median(spans)), looks_at
     return Examples(np.stack(looks), names, cards, *facts)
 
 
@@ -197,10 +185,10 @@ def from_photos(
     of_examples = np.repeat(np.arange(len(seen)), [len(one.boxes) for one in seen])
     lost = {name: np.array(numbers) for name, numbers in missed.items()}
     counted = Photos(of_examples, lost, np.array([cards[one.photo.path] for one in seen]))
-    side, finest = _sides(spans_of(np.concatenate([one.boxes for one in seen])), names)
+    span = np.median(np.concatenate([spans_of(one.boxes[one.labels >= 0]) for one in seen]))
     lengths = np.concatenate([one.lengths for one in seen])
-    facts = counted.groups[of_examples], lengths, counted, notes, side, finest, looks_at
-    return Examples(looks_at(side), names, *facts)
+    facts = counted.groups[of_examples], lengths, counted, notes, float(span), looks_at
+    return Examples(looks_at(SIDE), names, *facts)
 
 
 def _paired(found: Floats, labelled: Floats) -> Ints:

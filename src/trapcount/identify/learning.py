@@ -30,7 +30,7 @@ FOLDS = 10
 FALLOFF, RIDGE = 0.4, 0.04
 """For distances in units of the examples' own spread."""
 USUAL_DISTANCE, MOST_REACH = 0.13, 0.4
-MARGINS = 0.07, 0.14
+MARGINS = 0.07, 0.1
 """A name reaches twice the usual distance between its examples, within these margins beyond it."""
 REJECTING_REACH = 0.2
 """Only what is much like an example is taken for no insect, since it is then not counted."""

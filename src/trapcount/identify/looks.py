@@ -17,7 +17,8 @@ from trapcount.detect.views import View, square_crop
 KIND = "dinov2-small-1"
 """Looks of one kind and side can be compared. It changes whenever this file gives other values."""
 SIDE = 84
-"""The side, in pixels, at which an insect is shown where its names are not yet known."""
+"""The side, in pixels, at which an insect is shown unless its names need more.
+Less is quicker, but then more strangers pass for a name."""
 SMALLEST_SIDE, LARGEST_SIDE = 56, 224
 WIDTH = 768
 CONTEXT = 1.25
@@ -30,11 +31,6 @@ FOCUS = 0.2
 def spans_of(boxes: Floats) -> Floats:
     """The side of each box's crop, in the photo's pixels."""
     return np.maximum(CONTEXT * sides(boxes).max(1), 1)
-
-
-def side_for(span: float, most: int = LARGEST_SIDE) -> int:
-    """The side that shows a crop of this span without enlarging it, as far as limits allow."""
-    return max(SMALLEST_SIDE, min(most, int(span) // PATCH * PATCH))
 
 
 def crops_of(photo: Photo, boxes: Floats, side: int | None = SIDE) -> Iterable[Pixels]:
@@ -50,7 +46,7 @@ def crops_of(photo: Photo, boxes: Floats, side: int | None = SIDE) -> Iterable[P
         (left, top), (right, bottom) = first.astype(int), last.astype(int)
         part = pixels[top:bottom, left:right]
         within = middle * whole.scales - (left, top)
-        yield _square(part, within, span * whole.scale, side or max(SMALLEST_SIDE, round(span)))
+        yield _square(part, within, span * whole.scale, side or max(SIDE, round(span)))
 
 
 def squared(picture: Pixels, side: int = SIDE) -> Pixels:

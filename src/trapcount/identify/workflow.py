@@ -22,7 +22,7 @@ from trapcount.identify.crops import find_crops, read_crops
 from trapcount.identify.examples import Examples, Watch, from_crops, from_photos, unwatched
 from trapcount.identify.learning import Learned, learn_names
 from trapcount.identify.lengths import Scale
-from trapcount.identify.looks import LARGEST_SIDE, SMALLEST_SIDE
+from trapcount.identify.looks import LARGEST_SIDE, SIDE, SMALLEST_SIDE
 from trapcount.identify.namer import NOT_AN_INSECT, REJECTED, SOMETHING_ELSE
 from trapcount.identify.saving import check_free, save_model
 from trapcount.identify.trust import Trust, overall_error, trust_in
@@ -167,24 +167,22 @@ def _to_learn_from(dataset: Dataset) -> tuple[list[LabelledPhoto], list[str]]:
 
 def _at_best_side(examples: Examples, wanted: int | None) -> Learned:
     def at(side: int) -> Learned:
-        if side == examples.side:
+        if side == SIDE:
             looks = examples.looks
         elif examples.looks_at:
             looks = examples.looks_at(side)
         else:
-            raise TrapcountError(
-                f"A store keeps its insects' looks at a side of {examples.side} only."
-            )
+            raise TrapcountError(f"A store keeps its insects' looks at a side of {SIDE} only.")
         return learn_names(looks, examples.names, examples.groups, examples.lengths, side)
 
     def mistakes(learned: Learned) -> int:
         return int((learned.trial.classes != learned.taught)[learned.tried].sum())
 
-    usual = at(wanted or examples.side)
-    has_more = examples.finest_side >= MORE_DETAIL * examples.side
-    if wanted or not has_more or mistakes(usual) <= MISTAKES * usual.tried.sum():
+    usual = at(wanted or SIDE)
+    larger = min(LARGEST_SIDE, int(examples.span) // PATCH * PATCH)
+    if wanted or larger < MORE_DETAIL * SIDE or mistakes(usual) <= MISTAKES * usual.tried.sum():
         return usual
-    closer = at(examples.finest_side)
+    closer = at(larger)
     return closer if mistakes(closer) <= FEWER * mistakes(usual) else usual
 
 
