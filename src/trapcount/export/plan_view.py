@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from trapcount.pages import day
@@ -86,22 +87,31 @@ def plan_view(
 
 def _cells(row: Row, weeks: range, steps: Sequence[float], latest: bool) -> list[Cell]:
     ramp = "heat" if row.levels else "cool"
-    edges = [row.levels[0].weekly * share for share in SHARES] if row.levels else steps
-
-    def cell(rate: Rate, full: bool, mark: str = "", note: str = "") -> Cell:
-        number, band = rate.number, bisect_right(edges, rate.level)
-        over = ", at its action level" * (ramp == "heat" and band == len(SHARES))
-        words = f"{number} {rate.exposure}{' or more' * full}{over}{note}"
-        return number + "+" * full + "*" * (not rate.is_whole), f"{ramp}{band}{mark}", words
-
+    edges = tuple([row.levels[0].weekly * share for share in SHARES] if row.levels else steps)
     own = [row.figures[0].weeks[week] for week in weeks]
-    cells = [cell(w.rate, w.status == "full") if w.rate else NO_FIGURE for w in own]
+    cells = [
+        _cell(w.rate[:3], w.status == "full", ramp, edges) if w.rate else NO_FIGURE for w in own
+    ]
     if latest and row.change:
-        marks = {" rises": row.trend == "rising", " old": not own[-1].rate}
-        notes = ", rising" * marks[" rises"] + ", at an earlier check" * marks[" old"]
-        mark = "".join(name for name, holds in marks.items() if holds)
-        cells[-1] = cell(row.change.rate, row.change.is_lower_bound, mark, notes)
+        number, style, words = _cell(row.change.rate[:3], row.change.is_lower_bound, ramp, edges)
+        if row.trend == "rising":
+            style, words = f"{style} rises", f"{words}, rising"
+        if not own[-1].rate:
+            style, words = f"{style} old", f"{words}, at an earlier check"
+        cells[-1] = number, style, words
     return cells
+
+
+@lru_cache(2000)
+def _cell(
+    figure: tuple[float, float, float], full: bool, ramp: str, edges: tuple[float, ...]
+) -> Cell:
+    """``figure`` is a weekly rate's catch, days and level, which many traps and weeks share."""
+    rate = Rate(*figure, error=0, span=7, start=0, end=0)
+    band = bisect_right(edges, rate.level)
+    over = ", at its action level" * (ramp == "heat" and band == len(SHARES))
+    number = rate.number + "+" * full + "*" * (not rate.is_whole)
+    return number, f"{ramp}{band}", f"{rate}{' or more' * full}{over}"
 
 
 def _legend(ramp: str, edges: Sequence[str], note: str) -> list[tuple[str, str]]:

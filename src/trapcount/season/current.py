@@ -20,7 +20,8 @@ _Recent = tuple[Trap, tuple[Catch, ...], tuple[Catch, ...]]
 
 
 def up_to(catches: Sequence[Catch], end: float) -> Sequence[Catch]:
-    return catches[: bisect_right(catches, end, key=lambda catch: catch.time)]
+    count = bisect_right(catches, end, key=lambda catch: catch.time)
+    return catches if count == len(catches) else catches[:count]
 
 
 def findings_at(feeds: Feeds, sites: Collection[int | None], end: float) -> list[Finding]:
