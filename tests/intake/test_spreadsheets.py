@@ -58,7 +58,7 @@ LAYOUTS = {
     "labels only where they change": "Date,Trap,Whitefly count,Thrips (no.)|8 June 2026,North,10,3|,South,1,0|15 June 2026,North,12,4|,South,5,2",
     "traps across": "Week,Pest,North,South,Sum|2026-W24,whitefly,10,1,11|2026-W24,thrips,3,0,3|2026-W25,whitefly,12,5,17|2026-W25,thrips,4,2,6",
     "dates across": "Trap,Pest,2026-06-08,2026-06-15,2026-06-22,Season total|North,whitefly,10,12,,22|North,thrips,3,4,,7|South,whitefly,1,5,,6|South,thrips,0,2,,2",
-    "weeks across under a title": "Scouting 2026||Trap,Pest,Wk 24,Wk 25|North,whitefly,10,12|North,thrips,3,4|South,whitefly,1,5|South,thrips,0,2",
+    "weeks across under a title": "Scouting 2026||Trap,Pest,Wk 24,week_25|North,whitefly,10,12|North,thrips,3,4|South,whitefly,1,5|South,thrips,0,2",
     "year and week": "#,Year,Week,Trap,Whitefly,Thrips|1,2026,24,North,10,3|2,2026,25,North,12,4|3,2026,24,South,1,0|4,2026,25,South,5,2",
     "year, month and day": "Year,Month,Day,Trap,Whitefly,Thrips|2026,6,8,North,10,3|2026,June,15,North,12,4|2026,6,8,South,1,0|2026,6,15,South,5,2",
     "traps over species": ",North,,South,|Date,Whitefly,Thrips,Whitefly,Thrips|2026-06-08,10,3,1,0|2026-06-15,12,4,5,2",

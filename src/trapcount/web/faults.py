@@ -68,10 +68,14 @@ def told(error: Exception) -> dict[str, str]:
 def _about_field(fault: Mapping[str, Any]) -> dict[str, str]:
     field = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "body")
     if field == "body" and fault["type"] == "value_error":
-        return {"detail": f"{str(fault['ctx']['error']).capitalize()}."}
+        words = re.sub(r"\w+_\w+", lambda name: _subject(name[0]), str(fault["ctx"]["error"]))
+        return {"detail": f"{words.capitalize()}."}
     if field == "body":
         return {"detail": "What was sent cannot be read."}
-    subject = FIELDS.get(field) or f"The {field.replace('_', ' ').strip()}"
     demand = DEMANDS.get(fault["type"]) or DEMANDS.get(fault["type"].partition("_")[0])
     words = demand.format(**fault.get("ctx", {})) if demand else "is not of the right form"
-    return {"detail": f"{subject} {words}.", "field": field}
+    return {"detail": f"{_subject(field)} {words}.", "field": field}
+
+
+def _subject(field: str) -> str:
+    return FIELDS.get(field) or f"The {field.replace('_', ' ').strip()}"

@@ -28,7 +28,7 @@ CLOCK = re.compile(
     (?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)? $""",
     re.VERBOSE,
 )
-_WEEK = r"(?:week|wk|w|kw|cw)\.? ?(?P<week>\d\d?)"
+_WEEK = r"(?:week|wk|w|kw|cw)\.?[ _]?(?P<week>\d\d?)"
 WEEKS = [
     re.compile(rf"(?P<year>\d{{4}})[-/, ]*{_WEEK}(?:-(?P<day>[1-7]))?"),
     re.compile(rf"{_WEEK}(?:[-/, ]+(?P<year>\d{{4}}))?"),

@@ -48,7 +48,7 @@ function drawnCamera({ side, about, ticket, needed, first }) {
     addPhotos(input, { about, fields: { ticket, side } });
     // The card was replaced after its last photo, which is now this one.
     if (wasReplaced) add({ about, fields: { ticket, time: clockTime(), replaced: true } });
-    page.querySelector("#stop .main input, #stop button.main")?.focus();
+    (page.querySelector("#stop .main input, #stop button.main:not([hidden])") ?? part("name")).focus();
   };
   const words = side ? `${side === "back" ? "Back" : "Front"}${needed ? "" : " again"}` : needed ? "Take photo" : "Take another";
   return element("label", { className: `button big grow ${first ? "main" : ""}` }, icon("camera"), words, input);
@@ -90,9 +90,9 @@ function showStop(stop) {
   const place = stops.indexOf(stop);
   const left = isDone(stop) ? [] : sidesLeft(stop, sides(stop));
   const following = [...stops.slice(place + 1), ...stops.slice(0, place)].find((one) => !isDone(one));
-  const last = stop.last ? `last checked ${dayText(stop.last)}` : "never checked";
+  const last = stop.last ? ` · last checked ${dayText(stop.last)}` : "";
   part("name").textContent = stop.name;
-  part("about").textContent = `${place + 1} of ${stops.length} · ${last}`;
+  part("about").textContent = `${place + 1} of ${stops.length}${last}`;
   part("status").replaceChildren(badge(...statusOf(stop)));
   const cameras = sides(stop).map((side) => {
     const needed = sidesLeft(stop, sides(stop)).includes(side);
