@@ -27,6 +27,10 @@ BROWSER = [
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
+    # Each window would load these pages of the browser's own.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "InitialWebUI,PreloadTopChromeWebUI,HttpsUpgrades,SpareRendererForSitePerProcess",
     "--no-proxy-server",
     f"--host-resolver-rules=MAP {NAME} 127.0.0.1, MAP * ~NOTFOUND",
 ]

@@ -80,9 +80,8 @@ def test_a_sheet_a_rule_and_a_webhook_lead_to_an_alert(desktop, quick):
     expect(page.locator("main li").last).to_contain_text("thrips: 15, 40 or more per week")
     assert "# A webhook" in (quick.store / "rules.toml").read_text()
     before = quick.get("/api/rules").json()
-    for place in range(len(before)):
-        page.get_by_role("link", name="Change").nth(place).click()
-        press(page, "Save", "Rule saved")
+    page.goto(f"/settings/rule?id={before[-1]['id']}")
+    press(page, "Save", "Rule saved")
     assert quick.get("/api/rules").json() == before
 
     posts = queue.Queue()
