@@ -30,6 +30,7 @@ class Detection(Box):
     score: float
     new: bool | None = Field(None, description="Whether it is a new catch, where that is known.")
     insect: int | None = Field(None, description="The insect's lasting id, the same in each photo.")
+    named: bool | None = Field(None, description="Whether a person gave its class.")
 
 
 def detections(
