@@ -147,6 +147,23 @@ def test_filters_and_refusals(app):
     assert app.delete("/api/namings/1").status_code == 404
 
 
+def test_a_suggestion_that_comes_during_a_review_is_no_clash(app, desktop):
+    [photo] = app.get("/api/photos", params={"trap": "b"}).json()
+    page, address = desktop(f"/review/{photo['id']}"), f"/api/photos/{photo['id']}"
+    expect(page.locator("#tally b")).to_have_text("6 insects")
+    page.keyboard.press("n")
+    page.select_option("#class", "")
+    page.keyboard.type("thrips\n")
+    for letter, name in (("f", "fly"), ("b", "bug")):
+        app.post("/api/namings", json={"insects": app.first[letter], "name": name})
+    assert app.app.state.teacher.idle.wait(60)
+    page.keyboard.press("Control+s")
+    expect(page.locator("#save")).to_have_text("Saved")
+    boxes = sorted((box["class"], box["named"]) for box in app.get(address).json()["detections"])
+    assert [name for name, named in boxes if named] == ["thrips"]
+    assert ("bug", False) in boxes
+
+
 def test_the_model_is_one_download(app, tmp_path):
     app.post("/api/namings", json={"insects": app.first["b"], "name": "bug", "role": "beneficial"})
     zipfile.ZipFile(io.BytesIO(app.get("/api/teaching/model").content)).extractall(

@@ -156,6 +156,8 @@ def _described(store: Store, id_: str) -> dict[str, Any]:
     found = shapes.detections(
         insects.found, names, insects.new.tolist() if known else None, lasting
     )
+    for box, named in zip(found, insects.named.tolist(), strict=True):
+        box.named = named
     asked = next((c.question for c in own if c.question in UNSURE), None)
     about |= {key: getattr(photo, key) for key in ("reason", "warning", "width", "height")}
     about |= {"revision": insects.revision, "question": QUESTIONS[asked][0] if asked else ""}
