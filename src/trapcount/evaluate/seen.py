@@ -61,6 +61,6 @@ def chosen_split(
         notes.append("Every photo is scored; any that the model was trained on flatter it.")
     elif split and (used := sum(old.split == split != new.split for old, new in pairs)):
         notes.append(f"{used} {split} photos are not scored: the model had them in another split.")
-    if split and any(old.split != split == new.split for old, new in pairs):
-        notes.append(f"The {split} photos are those that the model's training kept apart.")
+    if split and (apart := sum(old.split != split == new.split for old, new in pairs)):
+        notes.append(f"{apart} photos count as {split}, since the model was not trained on them.")
     return dataset, split, notes
