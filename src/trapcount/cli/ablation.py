@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
@@ -13,7 +13,12 @@ from trapcount.core.files import replacing
 
 
 def ablation(
-    table: Annotated[AblationTable, typer.Argument(case_sensitive=False)],
+    table: Annotated[
+        AblationTable,
+        typer.Argument(
+            metavar="TABLE", case_sensitive=False, help=", ".join(get_args(AblationTable))
+        ),
+    ],
     data: options.DataArgument,
     out: Annotated[
         Path, typer.Option(file_okay=False, help="For table.md, and a model for each row.")

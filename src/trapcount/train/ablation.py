@@ -12,6 +12,7 @@ from trapcount.core.files import replacing
 from trapcount.detect.model import SETTINGS_FILE
 from trapcount.evaluate.run import Evaluation, evaluate
 from trapcount.train.machine import Machine
+from trapcount.train.run import has_checkpoint
 from trapcount.train.workflow import train
 
 AUGMENTATIONS = ("hsv", "flip", "translate", "scale", "mosaic")
@@ -97,7 +98,8 @@ def table_lines(
         folder, changes = out / re.sub(r"\W+", "-", name.lower()), {**shares, **settings}
         if not (folder / SETTINGS_FILE).exists():
             changes |= row.changes
-            train(data, folder, arch=row.arch, settings=changes, resume=True, say=say, **options)
+            begun = has_checkpoint(folder)
+            train(data, folder, arch=row.arch, settings=changes, resume=begun, say=say, **options)
         if Machine.detect().leads:
             labels = {key: options[key] for key in ("classes", "skip_bad") if key in options}
             yield f"{HEADER}\n" * (number == 0) + _line(name, evaluate(data, folder, **labels))
@@ -107,7 +109,7 @@ def _same_question(asked: Mapping[str, Any], out: Path) -> None:
     """Rows that were trained with other options would not be comparable."""
     path, text = out / "ablation.json", json.dumps(asked, indent=2, sort_keys=True, default=str)
     if (
-        any(out.glob("*/training/*.safetensors"))
+        any(map(has_checkpoint, out.glob("*")))
         and path.exists()
         and path.read_text("utf-8") != text
     ):

@@ -59,6 +59,10 @@ class Run:
         return self.out / FOLDER / f"{stage}.safetensors"
 
 
+def has_checkpoint(out: Path) -> bool:
+    return any((out / FOLDER).glob("*.safetensors"))
+
+
 def begin(job: Job, out: Path, resume: bool) -> Job:
     """The job to run: the stored one when resuming. A new run never replaces a model."""
     stored = out / FOLDER / "job.json"
@@ -69,7 +73,7 @@ def begin(job: Job, out: Path, resume: bool) -> Job:
             raise TrapcountError(f"{stored} is damaged, so the run cannot be resumed.") from None
     if (out / SETTINGS_FILE).exists():
         raise TrapcountError(f"{out} already holds a model; choose another folder.")
-    if any((out / FOLDER).glob("*.safetensors")):
+    if has_checkpoint(out):
         raise TrapcountError(
             f"{out} holds an unfinished run: add --resume, or choose another folder."
         )
