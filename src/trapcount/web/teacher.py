@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, Request
@@ -12,6 +12,7 @@ from trapcount.core.errors import TrapcountError
 from trapcount.season.gallery import Gallery
 from trapcount.season.teaching import steps
 from trapcount.store.database import Store
+from trapcount.store.gallery import Filters
 from trapcount.web.service import Service
 from trapcount.web.tuning import Tuning
 
@@ -22,6 +23,13 @@ class Teacher:
         self.idle, self.fault = threading.Event(), ""
         self.idle.set()
         self._service, self._lock, self._wanted = service, threading.Lock(), False
+        self.loading = threading.Thread(target=self._load, daemon=True)
+
+    def _load(self) -> None:
+        """Read what the first page needs, before anyone asks for it."""
+        folder = self._service.folder
+        with suppress(TrapcountError), Store(folder, create=False) as store, store.reading():
+            self.gallery.groups(store, Filters(given=False))
 
     def wake(self) -> None:
         """Have every insect looked at and named by the latest lesson."""
@@ -56,6 +64,7 @@ class Teacher:
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     teacher = app.state.teacher = Teacher(app.state.service)
+    teacher.loading.start()
     try:
         yield
     finally:
