@@ -18,7 +18,7 @@ from trapcount.train import sampler as sampler_module
 from trapcount.train.anchors import fitted_anchors
 from trapcount.train.batch import Batch
 from trapcount.train.loop import Schedule, fit
-from trapcount.train.loss_anchored import anchored_batch
+from trapcount.train.loss_anchored import anchored_batch, anchored_loss
 from trapcount.train.overlap import overlap_losses
 from trapcount.train.patch import Patch
 from trapcount.train.plan import plan
@@ -107,6 +107,18 @@ def test_a_box_trains_its_own_cell_and_the_two_nearest():
     assert targets["0.cells"].tolist() == [[2, 3], [1, 3], [2, 4]]
     assert targets["0.anchors"].unique(dim=0).tolist() == [[10, 13]]
     assert len(targets["1.cells"]) == 0
+
+
+@pytest.mark.parametrize("gain", [0.5, 20])
+def test_the_class_loss_of_an_undecided_network_by_hand(gain):
+    spec = RECIPES["yolov5s"].changed({"network.class_gain": gain}).network
+    targets = anchored_batch(
+        [Patch(bare_card(64, 64), Detections.of([[16, 28, 20, 32]]))], spec
+    ).targets
+    maps = [torch.zeros(1, 3 * 7, side, side) for side in (8, 4, 2)]
+    assert anchored_loss(maps, targets, spec)["class"].item() == pytest.approx(
+        gain * 2 / 80 * np.log(2)
+    )
 
 
 def test_overlap_losses_by_hand():

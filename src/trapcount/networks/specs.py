@@ -23,6 +23,8 @@ class AnchoredSpec(Settings):
     anchors: Anchors = Field(default=COCO_ANCHORS, min_length=9, max_length=9)
     refit_anchors: bool = True
     box_loss: Literal["giou", "ciou"] = "ciou"
+    class_gain: float = Field(default=0.5, gt=0)
+    """The weight of the class loss at 80 classes. It shrinks with their number."""
 
 
 class Yolov5Spec(AnchoredSpec):

@@ -16,7 +16,7 @@ from trapcount.train.patch import Patch
 
 MOST_RATIO = 4
 LEVEL_WEIGHTS = (4.0, 1.0, 0.4)
-BOX_GAIN, CLASS_GAIN = 0.05, 0.5
+BOX_GAIN = 0.05
 
 
 def anchored_batch(patches: Sequence[Patch], spec: AnchoredSpec) -> Batch:
@@ -78,5 +78,5 @@ def anchored_loss(
     return {
         "box": pictures * BOX_GAIN * box,
         "score": pictures * (size / 640) ** 2 * presence,
-        "class": pictures * CLASS_GAIN * classes / 80 * class_,
+        "class": pictures * spec.class_gain * classes / 80 * class_,
     }
