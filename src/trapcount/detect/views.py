@@ -36,7 +36,7 @@ class View(NamedTuple):
     @property
     def is_hollow(self) -> bool:
         """Whether half as many pixels across would show as much, as after an enlargement."""
-        rows = np.float32(self.pixels[::8, :, 1])
+        rows = self.pixels[::8, :, 1].astype(np.float32)
         size = max(1, rows.shape[1] // 2), len(rows)
         halved = cv2.resize(rows, size, interpolation=cv2.INTER_AREA)
         fine, coarse = (np.square(cv2.filter2D(part, -1, RIPPLE)).mean() for part in (rows, halved))
