@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -75,6 +76,14 @@ def natural(name: str) -> list[str | int]:
     """A key that sorts trap 2 before trap 10."""
     parts = re.split(r"(\d+)", name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def short_names(traps: Sequence[Trap]) -> dict[int, str]:
+    """Without the first words that all share: ``Bay 1`` and ``Bay 2`` are ``1`` and ``2``."""
+    words = [re.findall(r"[^ /_-]*[ /_-]", trap.name[:-1]) for trap in traps]
+    shared = takewhile(lambda same: len(set(same)) == 1 < len(same), zip(*words, strict=False))
+    cut = sum(len(same[0]) for same in shared)
+    return {trap.id: trap.name[cut:] for trap in traps}
 
 
 def in_rows(traps: Sequence[Trap], aspect: float) -> dict[int, Spot]:
