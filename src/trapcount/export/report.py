@@ -1,6 +1,7 @@
 """The weekly report: one page for each site, in a file that needs nothing else."""
 
 import base64
+from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -94,22 +95,26 @@ def _actions(site: SiteSummary, pests: list[Group], only: bool) -> list[Action]:
     """A line for each rule or reason, with its traps. ``only`` leaves out other classes' rules."""
     means = [site.rows[pest].alerts for pest in pests] if only else [site.alerts]
     actions = [Action("act", a.rule, [], a.message) for alerts in means for a in alerts]
-    passed: dict[str, list[tuple[TrapSummary, Alert]]] = {}
-    warned: dict[str, list[TrapSummary]] = {}
+    passed, warned = list[tuple[TrapSummary, Alert]](), list[tuple[TrapSummary, Alert]]()
     for trap in site.traps:
         wanted = [a for pest in pests if pest in trap.rows for a in trap.rows[pest].alerts]
-        for alert in wanted if only else trap.passed(trap.feeds, "trap"):
-            passed.setdefault(alert.rule, []).append((trap, alert))
-        for reason in [alert.rule for alert in trap.warnings] + [UNSURE] * bool(trap.unsure):
-            warned.setdefault(reason, []).append(trap)
-    for rule, found in passed.items():
-        first, alert = found[0]
-        message = f"{first.trap.name} has {alert.message}" if len(found) > 1 else alert.message
-        actions.append(Action("act", rule, [trap for trap, _ in found], message))
+        passed += [(trap, a) for a in (wanted if only else trap.passed(trap.feeds, "trap"))]
+        warned += [(trap, alert) for alert in trap.warnings]
+    actions += _by_rule("act", passed)
     for pest in pests:
         if rising := [t for t, row in listed(site.traps, pest) if row and row.state == "rising"]:
-            actions.append(Action("rising", site.rows[pest].group.title, rising))
-    return actions + [Action("look", reason, traps) for reason, traps in warned.items()]
+            actions.append(Action("rising", pest.title, rising))
+    unsure = [trap for trap in site.traps if trap.unsure]
+    actions += _by_rule("look", warned)
+    return actions + [Action("look", UNSURE, unsure)] * bool(unsure)
+
+
+def _by_rule(state: State, alerts: list[tuple[TrapSummary, Alert]]) -> Iterator[Action]:
+    """Each has the message of its first trap."""
+    for rule in dict.fromkeys(alert.rule for _, alert in alerts):
+        (first, alert), *others = [pair for pair in alerts if pair[1].rule == rule]
+        message = f"{first.trap.name}: {alert.message}" if others else alert.message
+        yield Action(state, rule, [first, *(trap for trap, _ in others)], message)
 
 
 def _changes(site: SiteSummary, pests: list[Group]) -> list[tuple[TrapSummary, Row]]:
