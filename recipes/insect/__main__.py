@@ -1,6 +1,5 @@
 """Make the bundled detectors: ``python -m recipes.insect DATA``. Run it again to resume."""
 
-import math
 import shutil
 from collections.abc import Collection
 from pathlib import Path
@@ -24,6 +23,7 @@ from trapcount.detect.model import (
     BUNDLED,
     DETECTOR_FILE,
     FINDER_FILE,
+    FINDER_WEIGHTS_FILE,
     INT8_FILE,
     JUDGE_FILE,
 )
@@ -82,29 +82,31 @@ def main(
     ],
     out: Annotated[Path, typer.Option(help="Gets the folders insect and fast.")] = BUNDLED,
     work: Annotated[Path, typer.Option(help="Where checkpoints go.")] = Path("runs/insect"),
-    finder_steps: int = 4_000,
+    start: Annotated[
+        Path | None,
+        typer.Option("--from", exists=True, help="A model folder. [default: ImageNet weights]"),
+    ] = None,
+    finder_steps: int = 2_500,
     detector_steps: int = 20_000,
-    minutes: Annotated[float, typer.Option(help="Ends the detectors' training sooner.")] = math.inf,
-    candidates: Annotated[int, typer.Option(help="How many the judge learns from.")] = 110_000,
+    candidates: Annotated[int, typer.Option(help="How many the judge learns from.")] = 76_000,
     judge_steps: int = 4_000,
     leave_out: Annotated[
         list[str] | None, typer.Option(help="A set to keep from the detector and the judge.")
     ] = None,
 ) -> None:
-    """Train the trap finder, the two detectors and the judge, and write both model folders."""
+    """Train the trap finder, the detector and the judge, and write both model folders."""
     sets = [name for name in sources.SPLIT_SETS if name not in (leave_out or [])]
     everyday.gather(work / "everyday")
-    run, insect, fast = Run(data, work, leave_out or []), out / "insect", out / "fast"
+    run, insect = Run(data, work, start, leave_out or []), out / "insect"
     if not leave_out:
         write_finder(run.finder(finder_steps), data, insect)
-        fast.mkdir(exist_ok=True)
-        shutil.copy(insect / FINDER_FILE, fast)
-    detectors = run.detectors(detector_steps, minutes)
-    write_detector(detectors.slim, data, sets, fast)
-    write_detector(detectors.large, data, sets, insect)
+    detector = run.detector(detector_steps)
+    write_detector(detector, data, sets, insect)
     if not (frozen := backbone.FOLDER / "dinov2-small.onnx").exists():
         export_backbone(samples(data, sets, 84, 128), frozen)
-    export_judge(run.judge(detectors.slim, candidates, judge_steps), insect / JUDGE_FILE)
+    export_judge(run.judge(detector, candidates, judge_steps), insect / JUDGE_FILE)
+    alone = shutil.ignore_patterns(JUDGE_FILE, FINDER_WEIGHTS_FILE)
+    shutil.copytree(insect, out / "fast", ignore=alone, dirs_exist_ok=True)
     for name in SETTINGS:
         write_measured(name, data, sets, out)
 

@@ -263,16 +263,6 @@ def leaf_scrap(rng: Rng, pixels: Pixels, foliage: Pixels) -> Pixels:
     return overlaid(pixels, cv2.transform(foliage, dried), _turned(rng, mask))
 
 
-def rim(rng: Rng, pixels: Pixels, beyond: Pixels) -> Pixels:
-    """The dark corner outside a round tray."""
-    size, mask = len(pixels), np.full(pixels.shape[:2], 255, np.uint8)
-    radius, angle = size * log_uniform(rng, 0.5, 2.5), rng.uniform(0, 2 * np.pi)
-    away = max(0, radius - size * rng.uniform(0, 0.5))
-    middle = size / 2 + away * np.array([np.cos(angle), np.sin(angle)])
-    cv2.circle(mask, middle.astype(int), int(radius), 0, -1, cv2.LINE_AA)
-    return overlaid(pixels, cv2.convertScaleAbs(beyond, alpha=rng.uniform(0.1, 0.7)), mask)
-
-
 THIN = (grid, lettering, handwriting, sparkles) * 2 + (drops, glare, dust, time_stamp)
 """The layers that can go over a real photo without hiding its insects."""
 ALL = (*THIN, drops, holes, sand, fittings, mesh, screws, rings, holes)

@@ -17,7 +17,7 @@ SIZE = 320
 SCALES = {"spohf": 0.95, "stickypi": 0.52, "light-tray": 0.35, "glue-board": 1.0, "funnel": 0.6}
 """Of each set's photos, in the usual view."""
 DETECTOR_MIX = {
-    "spohf": 42, "stickypi": 7, "light-tray": 12, "glue-board": 7, "funnel": 4,
+    "spohf": 38, "stickypi": 8, "light-tray": 14, "glue-board": 8, "funnel": 4,
     "greenhouse": 4, "liquid": 3, "composed": 14, "heap": 5, "no_trap": 2,
 }  # fmt: skip
 JUDGE_MIX = DETECTOR_MIX | {
@@ -47,7 +47,7 @@ class InsectScenes:
 
     def _crop(self, rng: Rng, crops: Crops, usual: float) -> Patch:
         """Mostly near the usual scale; else as a close-up, or as a coarser view."""
-        spread = ((0.8, 1.25), (1.2, 2.0), (0.1, 0.75))[rng.choice(3, p=[0.78, 0.07, 0.15])]
+        spread = ((0.8, 1.25), (1.2, 2.5), (0.1, 0.75))[rng.choice(3, p=[0.78, 0.07, 0.15])]
         zoom = log_uniform(rng, *spread)
         patch = crops(rng, usual * zoom, SIZE)
         lost = (sizes(patch.labels.boxes) < SPECK) & (zoom < 0.75)
@@ -113,9 +113,8 @@ class InsectScenes:
         if rng.random() < 0.3:
             ground = clutter.grid(rng, ground)
         ground = self._marked(rng, ground, int(rng.integers(4)), clutter.ALL)
-        for layer, chance in ((clutter.leaf_scrap, 0.08), (clutter.rim, 0.15)):
-            if rng.random() < chance:
-                ground = layer(rng, ground, self._no_trap(rng).pixels)
+        if rng.random() < 0.15:
+            ground = clutter.leaf_scrap(rng, ground, self._no_trap(rng).pixels)
         patch = self._littered(rng, Patch(ground)) if rng.random() < 0.6 else Patch(ground)
         return self._stocked(rng, patch, 30) if rng.random() < 0.88 else patch
 
@@ -143,7 +142,7 @@ class InsectScenes:
     def _littered(self, rng: Rng, patch: Patch) -> Patch:
         """Things are large enough to be known by their looks: a small seed is like a beetle."""
         stock = self.stock
-        if rng.random() < 0.3:
+        if rng.random() < 0.22:
             length = log_uniform(rng, 16, 150)
             return _spread(rng, patch, stock.glints, 6, length, 0.8, kind=THING, tint=own_colour)
         cutouts = (stock.objects, stock.fittings, stock.litter)[rng.choice(3, p=[0.33, 0.22, 0.45])]

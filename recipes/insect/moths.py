@@ -9,19 +9,12 @@ from trapcount.train.patch import Rng, log_uniform
 
 SIDE = 160
 SCALES = ((150, 125, 95), (110, 85, 60), (125, 120, 115), (70, 62, 58), (215, 205, 185))
-GAUDY = 0.4
-"""The share that are red, orange, yellow or green, as leaves are."""
 
 
 def drawn_moth(rng: Rng) -> Cutout:
     """Head to the right, with the wings anywhere from rolled up to spread; or lying on its side."""
     y, x = np.mgrid[:SIDE, :SIDE].astype(np.float32) - SIDE / 2
     shoulder, colour = np.array([112, 80]), np.array(SCALES[rng.integers(len(SCALES))], np.float32)
-    if rng.random() < GAUDY:
-        shade = np.float32(
-            [[[rng.normal(40, 40) % 360, rng.uniform(0.2, 0.8), rng.uniform(0.5, 1)]]]
-        )
-        colour = 235 * cv2.cvtColor(shade, cv2.COLOR_HSV2RGB)[0, 0]
     spread, breadth = log_uniform(rng, 6, 80), rng.uniform(10, 26)
     length = min(rng.uniform(75, 100), 72 / np.sin(np.radians(min(90, spread + breadth))))
     light, opacity = np.zeros((2, SIDE, SIDE), np.float32)

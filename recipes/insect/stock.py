@@ -14,7 +14,7 @@ from recipes.insect.cutouts import Cutout, cut_out
 from recipes.insect.moths import drawn_moth
 from trapcount.core.workers import in_order
 
-DRAWN = 600
+DRAWN = 300
 """Of each kind of drawn insect and thing."""
 
 
@@ -39,7 +39,7 @@ class Stock:
 
         rng, cards = np.random.default_rng(1), self.sets["spohf"].pyramids
         self.moths = cut_out(self.sets["light-tray"].pyramids, 55, solid=True)
-        self.moths += [drawn_moth(rng) for _ in range(DRAWN)]
+        self.moths += [drawn_moth(rng) for _ in range(DRAWN // 2)]
         self.flies = cut_out(cards + self.sets["stickypi"].pyramids, 30, solid=False)
         self.dark_flies = cut_out(cards, 45, solid=True)
         self.pale = cut_out(self.greenhouse.pyramids, 20, solid=False)

@@ -19,16 +19,13 @@ from trapcount.train.patch import Patch, Rng, log_uniform
 
 AGREEMENT_GAIN = 3
 FAINTEST = 0.15
-CLOSER, COARSER = 0.25, 0.3
-"""The shares of twins that are close-ups, and that come from a camera with fewer pixels.
-
-A close-up is made by enlarging, so too many of them would teach that whatever is soft is dirt.
-"""
+CLOSER = 0.5
+"""The share of twins that are close-ups."""
 
 
 def _framing(rng: Rng, size: int) -> Floats:
     """A (2, 3) map onto the twin: turned, flipped, shifted by a few pixels, and often closer."""
-    zoom = log_uniform(rng, 1.15, 1.7) if rng.random() < CLOSER else 1
+    zoom = log_uniform(rng, 1.2, 2.4) if rng.random() < CLOSER else 1
     linear = rng.permutation(np.diag(zoom * rng.choice([-1, 1], 2)))
     middle = size / 2 + rng.uniform(-1, 1, 2) * (size - size / zoom) / 2 + rng.integers(-4, 5, 2)
     return np.column_stack([linear, size / 2 - linear @ middle])
@@ -37,8 +34,8 @@ def _framing(rng: Rng, size: int) -> Floats:
 def twin(rng: Rng, patch: Patch) -> tuple[Patch, Ints]:
     """Framed anew, and often coarser or otherwise lit; and for each cell, the one that it shows."""
     size, pixels = len(patch.pixels), patch.pixels
-    if rng.random() < COARSER:
-        coarse = (round(size * rng.uniform(0.42, 0.75)),) * 2
+    if rng.random() < 0.2:
+        coarse = (round(size * rng.uniform(0.5, 0.75)),) * 2
         pixels = cv2.resize(cv2.resize(pixels, coarse, interpolation=cv2.INTER_AREA), (size, size))
     if rng.random() < 0.35:
         pixels = photographed(rng, pixels, grey=0.01)
