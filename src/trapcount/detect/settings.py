@@ -86,7 +86,7 @@ class Judging(Settings):
 
     backbone: BackboneName = "dinov2-small"
     shortest: float = Field(default=36, ge=0)
-    """Shorter candidates, in the finest view, show too little to be known by their looks."""
+    """Shorter ones, in the usual view or a finer one, show too little to be known by looks."""
     large: float = Field(default=72, gt=0)
     """From this length on. The pairs below are for a lesser and for a large candidate."""
     least_scores: tuple[Share, Share] = (0.14, 0.12)
