@@ -293,3 +293,31 @@ def test_hourly_weather_gives_whole_days():
 def test_impossible_weather(lines, cause):
     with pytest.raises(SheetError, match=cause):
         weather(lines)
+
+
+@pytest.mark.parametrize(
+    "weeks",
+    [
+        "w/c 1 June,w/c 8 June",
+        "W/C Sun 31 May,Week commencing 7 June 2026",
+        "w/e 7 June,week ending 12 Jun",
+        "Week 23 (1 Jun),Week 24 (8 Jun)",
+        "Wk 23 (1/6),Wk 24 - 7/6",
+        "2026-23,2026-24",
+        "23/2026,24/2026",
+    ],
+)
+def test_weeks_as_people_head_them(weeks):
+    first, second = weeks.split(",")
+    for sheet in (f"trap,{weeks}|North,3,4", f"week,North|{first},3|{second},4"):
+        rows = read_counts(text(sheet), Hints(year=2026), KNOWN).records
+        assert [(r.time.date(), r.insects, r.days) for r in rows] == [
+            (date(2026, 6, 1), 3, 7),
+            (date(2026, 6, 8), 4, 7),
+        ]
+
+
+@pytest.mark.parametrize("heads", ["2026-05,2026-06", "2024-25,2025-26", "Week 23 (9 Jun),Week 25"])
+def test_months_winters_and_weeks_that_miss_their_date_are_not_guessed(heads):
+    with pytest.raises(SheetError):
+        counts(text(f"trap,{heads}|North,3,4"), year=2026)

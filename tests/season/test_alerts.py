@@ -42,6 +42,19 @@ def test_a_weekly_count_is_not_split_by_calendar_weeks_and_fires_once(store):
     assert [fire(store, print).new for _ in range(2)] == [[alert], []]
 
 
+@pytest.mark.parametrize("scope", ["trap", "site"])
+def test_each_weekly_check_fires_once_whether_on_monday_or_sunday(store, scope):
+    trap, monday = set_trap(store, "a", site="house"), WEDNESDAY - timedelta(2)
+    rule = f'name = "r"\nper = "week"\nat_least = 5\nscope = "{scope}"'
+    days = 0, 6, 13, 21, 27
+    alerts(store, rule)
+    add_count(store, trap, monday - timedelta(7), "thrips", 0)
+    for day in days:
+        add_count(store, trap, monday + timedelta(day), "thrips", 9)
+        assert [len(fire(store, print).new) for _ in range(2)] == [1, 0]
+    assert len(alerts(store, rule)) == len(days)
+
+
 def test_periods_in_a_row_on_all_insects_of_a_trap_with_that_lure(store):
     weekly(store, "lured", "insect", [3, 1, 2, 2], lure="Cydia pomonella")
     weekly(store, "plain", "insect", [9, 9, 9, 9])
@@ -79,7 +92,7 @@ def test_site_means_rolling_sums_and_beneficials(store):
 @pytest.mark.parametrize(
     ("rule", "cause"),
     [
-        ('preset = "codling-moth"', "Nothing can feed"),
+        ('preset = "codling-moth"', "None of its traps has a count of codling moth"),
         ('name = "r"\nper = "week"', "give one of"),
         ('name = "r"\nper = "week"\nat_lest = 3', "at_lest"),
         ('name = "r"\nsilent_days = 3\ntraps = ["b"]', "No trap 'b'"),

@@ -11,7 +11,7 @@ from trapcount.season.feeds import feeds_of
 from trapcount.season.findings import findings_of
 from trapcount.season.overview import Overview, weeks_of
 from trapcount.season.rates import Rate
-from trapcount.season.treatments import treatments_of
+from trapcount.season.treatments import Comparison, treatments_of
 from trapcount.season.trends import CLEAR, Change, surprise
 from trapcount.store.entries import log_event
 from trapcount.store.sites import site_named
@@ -117,6 +117,10 @@ def test_a_site_s_mean_is_its_alert_s_and_a_new_or_missed_trap_is_no_change(stor
     [row] = site.pests
     assert (row.change.rate.caught, row.change.traps, row.trend) == (40, 2, None)
     assert (site.state, site.alerts[0].message[:3]) == ("act", "40 ")
+    assert row.behind(site.weeks) == 0
+    weekly(store, "not yet", [1, 1, 1])
+    site, _ = Overview.of(store).sites
+    assert [(row.change.rate.caught, row.behind(site.weeks)) for row in site.pests] == [(27, 1)]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -165,3 +169,9 @@ def test_a_treatment_is_compared_by_whole_weeks_in_the_same_traps(store, day, ex
     [treatment] = treatments_of(store, site.traps, site.weeks)
     both = treatment.compared(site.groups[0])
     assert (both and (both.before.caught, both.after.caught)) == expected
+
+
+def test_a_treatment_s_difference_is_that_of_the_numbers_beside_it():
+    before, after = week(4)._replace(days=7.1), week(7)._replace(days=6.9)
+    assert Comparison(before, after, 1).ratio == 7 / 4
+    assert Comparison(before, after._replace(days=3.5), 1).ratio == 14 / 4

@@ -116,3 +116,12 @@ def test_the_catches_table_names_photos_that_open_from_anywhere(store, command):
     command("catches", "--trap", "p", "--csv", "out/c.csv")
     [row] = csv.DictReader(Path("out/c.csv").read_text("utf-8-sig").splitlines())
     assert Path(row["photo"]) == store.folder / "gone.jpg"
+
+
+def test_a_report_does_not_say_that_all_is_well_with_no_figure_or_no_level(store, command):
+    set_trap(store, "fresh", site="new")
+    count(store, at(0), 90, "thrips", "fresh")
+    command("report", "--site", "new", "--out", "first.html")
+    command("report", "--site", "west", "--pest", "a/b: [c]", "--out", "free.html")
+    assert "no weekly figure yet" in text_of("first.html")
+    assert "No action level is set" in text_of("free.html")

@@ -16,6 +16,7 @@ from trapcount.season.feeds import feeds_of
 from trapcount.season.findings import findings_of
 from trapcount.season.following import keep_up, settle
 from trapcount.season.gallery import Gallery
+from trapcount.season.overview import Overview
 from trapcount.season.review import rule_on_insects, undo_naming
 from trapcount.store import derived, lesson, photos, taxa, traps
 from trapcount.store.database import Store
@@ -110,6 +111,7 @@ def test_an_alert_says_when_its_name_is_not_yet_reliable(taught):
     [finding] = findings_of(feeds_of(taught))
     assert finding.alert.message.startswith("3 bug per week")
     assert "not yet reliable" in finding.alert.message
+    assert [alert for trap in Overview.of(taught).traps for alert in trap.alerts] == [finding.alert]
 
 
 def test_a_models_class_gives_way_only_if_it_was_taught(taught):

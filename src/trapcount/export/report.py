@@ -44,6 +44,8 @@ class SitePage(NamedTuple):
     """As the address that an ``<img>`` takes."""
     chart: SeasonChart | None
     treatments: list[Treatment]
+    has_levels: bool
+    """Without an action level, nobody can say that all is well."""
 
 
 class Report(NamedTuple):
@@ -88,7 +90,9 @@ def _page(store: Store, site: SiteSummary, group: Group | None, selection: Selec
     chart = chart_of(rows[0], site.levels(rows[0].group), weeks, treatments) if rows else None
     pests = [row.group for row in rows if group or row.group.role == "pest"]
     actions, changes = _actions(site, pests, bool(group)), _changes(site, pests)
-    return SitePage(site, rows, actions, changes, view, drawing or None, chart, treatments)
+    own = [*rows, *(trap.rows[group] for trap in site.traps if group and group in trap.rows)]
+    ruled = any(row.levels for row in own) if group else any(trap.feeds for trap in site.traps)
+    return SitePage(site, rows, actions, changes, view, drawing or None, chart, treatments, ruled)
 
 
 def _actions(site: SiteSummary, pests: list[Group], only: bool) -> list[Action]:

@@ -12,7 +12,7 @@ from trapcount.core.errors import StoreError
 from trapcount.export.selection import Selection
 from trapcount.season.overview import TrapSummary, weeks_of
 from trapcount.season.plan import natural
-from trapcount.season.rates import SLACK, PeriodCatch, start_of
+from trapcount.season.rates import SLACK, start_of
 from trapcount.season.urgency import Row
 from trapcount.store.database import Store
 
@@ -62,6 +62,7 @@ def _fill(sheet: Any, style: Any, rows: Sequence[tuple[TrapSummary, Row]], weeks
     sheet.set_column(1, left + len(weeks) - 1, 14)
     sheet.freeze_panes(1, left)
     sheet.autofilter(0, 0, len(rows), left + len(weeks) - 1)
+    shown = cache(lambda over, *week: style(**OVER if over else {}, num_format=_format(*week)))
     for line, (trap, row) in enumerate(rows, 1):
         level = row.levels[0].weekly if row.levels else None
         sheet.write_string(line, 0, trap.trap.site or "")
@@ -69,18 +70,18 @@ def _fill(sheet: Any, style: Any, rows: Sequence[tuple[TrapSummary, Row]], weeks
         sheet.write(line, 2, level)
         for column, week in enumerate((row.figures[0].weeks[week] for week in weeks), left):
             if week.caught is not None:
-                over = OVER if level and week.rate and week.rate.level >= level else {}
-                shown = style(**over, num_format=_number_format(week))
-                sheet.write_number(line, column, round(week.caught, 2), shown)
+                over = level and week.rate and week.rate.level >= level
+                look = shown(over, week.status, week.days)
+                sheet.write_number(line, column, round(week.caught, 2), look)
             elif week.status == "unsure":
                 sheet.write_string(line, column, "?", style(align="right"))
 
 
-def _number_format(week: PeriodCatch) -> str:
+def _format(status: str, days: float) -> str:
     """Notes lie in the format, so that the cell stays a number."""
-    note = {"full": "+", "unsure": " ?"}.get(week.status, "")
-    if abs(week.days - 7) > 7 * SLACK:
-        note += f" ({max(1, round(week.days))} d)" if week.days else " (first)"
+    note = {"full": "+", "unsure": " ?"}.get(status, "")
+    if abs(days - 7) > 7 * SLACK:
+        note += f" ({max(1, round(days))} d)" if days else " (first)"
     return f'General"{note}"' if note else "General"
 
 

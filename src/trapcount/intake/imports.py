@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from trapcount.core.choices import SheetKind
-from trapcount.core.errors import SheetError, StoreError, TrapcountError
+from trapcount.core.errors import Conflict, SheetError, StoreError, TrapcountError
 from trapcount.intake.spreadsheets import counts
 from trapcount.intake.spreadsheets.counts import CountRow, read_counts
 from trapcount.intake.spreadsheets.reading import Placed, Reading, Source
@@ -50,6 +50,10 @@ def import_counts(
     with _storing(store, reading, dry_run):
         alerts_before = current_keys(store)
         found = _traps_of(store, reading.records, hints.add_traps)
+        if assumed := {trap.site for (site, _), trap in found.items() if trap.site and not site}:
+            reading.notes.append(
+                f"No site is given, so these are taken to be traps of {listed(sorted(assumed))}."
+            )
         stored = {c.id: c.count for trap in found.values() for c in entries.counts_of(store, trap)}
         written: dict[int, CountRow] = {}
         for row in reading.records:
@@ -122,7 +126,10 @@ def _traps_of(store: Store, rows: list[CountRow], add: bool) -> dict[tuple[str |
     claimed: dict[int, str] = {}
     for row in (row for row in rows if (row.site, row.trap) not in found):
         with _at(row):
-            trap = traps.find_trap(store, row.trap, row.site)
+            try:
+                trap = traps.find_trap(store, row.trap, row.site)
+            except Conflict as error:
+                raise StoreError(f"{error} If the sheet is one site's, give --site") from None
             if not trap and not add:
                 known = listed([trap.label for trap in traps.all_traps(store)]) or "none"
                 raise StoreError(

@@ -10,13 +10,14 @@ from trapcount.intake.spreadsheets.dates import NOON, readings
 
 MOST_NAMES = 1000
 RUN = re.compile(r"(.*?)(\d{1,9}) to (?:\1)?(\d{1,9})", re.IGNORECASE)
+DASHED_RUN = re.compile(r"(\D+)(\d{1,9}) ?[-\u2013] ?\1(\d{1,9})", re.IGNORECASE)
 
 
 def typed_names(text: str) -> list[str]:
-    """Between commas or lines. ``A08 to A12`` is five; ``3-1`` is one, as a bay's first trap."""
+    """Between commas or lines. ``A08 to A12`` and ``A1-A5`` are five; ``3-1`` is one."""
     names: list[str] = []
     for part in filter(None, (" ".join(part.split()) for part in re.split(r"[,;\r\n]", text))):
-        if run := RUN.fullmatch(part[:1000]):
+        if run := RUN.fullmatch(part[:1000]) or DASHED_RUN.fullmatch(part[:1000]):
             low, high = sorted((run[2], run[3]), key=int)
             numbers = range(int(low), int(high) + 1)[: MOST_NAMES + 1]
             names += (run[1] + str(number).zfill(len(low)) for number in numbers)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from trapcount.core.choices import Question
 from trapcount.core.clock import DAY
@@ -96,6 +97,11 @@ class _Ledger:
     unpictured: list[Catch] = field(default_factory=list)
     """The counts since the last photos, each with only the insects that no photo has shown."""
 
+    @cached_property
+    def _wide(self) -> set[int | None]:
+        """The taxa that may include others."""
+        return {self.unnamed, *(taxon.parent for taxon in self.taxa.values())}
+
     def enter(self, check: _Check) -> None:
         if any(photo.inferred for photo in check.photos):
             self.totals = dict.fromkeys(self.totals, (0, check.time))
@@ -185,7 +191,8 @@ class _Ledger:
 
     def _enter_counts(self, counts: list[Catch], check: _Check) -> None:
         """A count says what some of the photos' insects are. It is never added to them."""
-        if not self.photos and len(counts) == 1:  # nothing that it could overlap with
+        apart = len(counts) == 1 or self._wide.isdisjoint(check.counts)
+        if apart and not self.photos:  # nothing that they could overlap with
             self.counts += counts
             self.unpictured += counts
             return

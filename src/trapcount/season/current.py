@@ -44,7 +44,8 @@ def findings_at(feeds: Feeds, sites: Collection[int | None], end: float) -> list
             id_ = trap.site_id if feed.rule.scope == "site" else trap.id
             places.setdefault(id_, []).append((trap, last, tuple(catches[first:])))
         for place in places.values():
-            found += _passed(feed.rule, tuple(feed.about), tuple(place), feeds.unnamed)
+            about = feed.rule, tuple(feed.about), feed.doubted
+            found += _passed(*about, tuple(place), feeds.unnamed)
     return sorted((one for one in found if one.time <= end), key=lambda one: one.alert.time)
 
 
@@ -55,7 +56,11 @@ def _last(catches: Sequence[Catch]) -> tuple[Catch, ...]:
 
 @lru_cache(REMEMBERED_PLACES)
 def _passed(
-    rule: Rule, about: tuple[int | str, ...], place: tuple[_Recent, ...], unnamed: int | None
+    rule: Rule,
+    about: tuple[int | str, ...],
+    doubted: bool,
+    place: tuple[_Recent, ...],
+    unnamed: int | None,
 ) -> list[Finding]:
-    feed = Feed(rule, list(about), {trap: catches for trap, _, catches in place})
+    feed = Feed(rule, list(about), {trap: catches for trap, _, catches in place}, doubted)
     return findings_of(Feeds({trap: last for trap, last, _ in place}, {}, unnamed, [feed], []))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from trapcount.core.errors import Conflict, Missing
 from trapcount.season.catches import Catch
+from trapcount.season.figures import figures_of
 from trapcount.season.history import all_catches
 from trapcount.season.rules import Rule, read_rules
 from trapcount.store import lengths, names
@@ -57,11 +58,7 @@ def feeds_of(store: Store, only: Trap | None = None) -> Feeds:
             try:
                 feed = _feed(store, rule, found)
                 if not feed.catches and not only and (rule.levels or rule.site):
-                    raise Missing(
-                        f"Nothing can feed it: no trap that it covers has counts of "
-                        f"{rule.class_ or 'pests'} or a lure for them. The classes are: "
-                        f"{', '.join(taxon.name for taxon in taxa.values()) or 'none'}."
-                    )
+                    raise Missing(_unfed(rule, taxa))
                 found.feeds.append(_by_length(store, feed, problems))
             except (Missing, Conflict) as error:
                 problems.append(f"The rule {rule.name!r} is not applied. {error}")
@@ -70,6 +67,15 @@ def feeds_of(store: Store, only: Trap | None = None) -> Feeds:
             rule = Rule(name=TRAP_THRESHOLD, per="week", at_least=trap.threshold)
             found.feeds.append(Feed(rule, [], {trap: with_role(own, taxa, "pest")}))
     return found
+
+
+def _unfed(rule: Rule, taxa: Taxa) -> str:
+    """Rules are often set before the first count, or before insects have their names."""
+    lack = f"None of its traps has a count of {rule.class_ or 'pests'} yet"
+    if not (rule.class_ and taxa):
+        return f"{lack}."
+    known = ", ".join(taxon.name for taxon in taxa.values())
+    return f"{lack}: teach that name, type a count, or set a trap's lure. The classes are: {known}."
 
 
 def with_role(catches: Sequence[Catch], taxa: Taxa, role: str) -> list[Catch]:
@@ -122,8 +128,8 @@ def _feed(store: Store, rule: Rule, known: Feeds) -> Feed:
             continue
         if not rule.levels:
             fed[trap] = catches
-        elif own := [c for c in catches if c.taxon in wanted] if typed else []:
-            fed[trap] = own
+        elif counted := figures_of(store.folder, trap.id, catches, known.unnamed).of(wanted):
+            fed[trap] = counted.catches
         # What comes to a lure is taken for its species, unless that species is counted itself.
         elif trap.lure and (
             key_of(trap.lure) in typed or names.id_named(store, "taxa", trap.lure) in named

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Sequence, Set
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,9 +62,13 @@ class Figures:
     """One trap's, for one group."""
 
     def __init__(self, catches: Sequence[Catch], unnamed: int | None) -> None:
-        self.catches, self.weeks, self._unnamed = catches, Periods(catches, "week"), unnamed
+        self.catches, self._unnamed = catches, unnamed
         self._full = [catch.time for catch in catches if catch.status == "full" and catch.days]
         self._changes: dict[int | None, Change | None] = {}
+
+    @cached_property
+    def weeks(self) -> Periods:
+        return Periods(self.catches, "week")
 
     def change(self, last_check: int | None) -> Change | None:
         """As of the trap's check at this time."""
@@ -106,9 +110,9 @@ class TrapFigures:
         """The times of the checks that wait for an answer."""
         self._known: dict[frozenset[int], Figures] = {}
 
-    def of(self, group: Group) -> Figures | None:
-        """None if nothing of the group has been counted in this trap, not even as 0."""
-        if (own := group.taxa & self.taxa) and own not in self._known:
+    def of(self, taxa: Set[int]) -> Figures | None:
+        """None if none of these has been counted in this trap, not even as 0."""
+        if (own := self.taxa & taxa) and own not in self._known:
             self._known[own] = Figures([c for c in self.catches if c.taxon in own], self.unnamed)
         return self._known.get(own)
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from trapcount.core.clock import DAY
+from trapcount.season.catches import WEEKLY, Catch
 from trapcount.season.feeds import Feed, Feeds
 from trapcount.season.rates import SLACK, Rate, Series, last_check, period_of
 from trapcount.season.rules import Band, Rule
+from trapcount.season.trends import mean_rate
 from trapcount.store.alerts import Alert
 from trapcount.store.traps import Trap
 
@@ -85,21 +86,39 @@ def _thresholds(feed: Feed, feeds: Feeds, history: bool) -> Iterator[Finding]:
         series = [series_for(feed, trap) for trap in traps]
         unit, found = series[0].unit, dict[str, Finding]()
         checks = sorted(time for one in series for time in one.last_checks()) if history else ()
-        pictured = any(catch.photo for trap in traps for catch in feed.catches[trap][-1:])
+        pictured = any(share.catch.photo for one in series for share in one.shares[-1:])
+        sundays = {day for trap in traps for day in _sundays(feed.catches[trap])}
         occasions = [
             ([one.rate(end) for one in series], False)
-            for end in {period_of(time, unit): time for time in checks}.values()
+            for end in {_period(time, unit, sundays): time for time in checks}.values()
         ]
         latest = [last_check(feeds.catches[trap]) for trap in traps]
         today = [one.current(end, feeds.unnamed) for one, end in zip(series, latest, strict=True)]
         for rates, current in (*occasions, (today, True)):
             if passed := _passed(rule, series, rates):
                 rate, band = passed
-                period = period_of(rate.end, max(1, round(rule.days)))
+                period = _period(rate.end, max(1, round(rule.days)), sundays)
                 message = _message(rule, rate, band, feed.doubted and pictured)
                 alert = _alert(feed, traps[0], rate.end, [period, band.at_least], message)
                 found[alert.key] = Finding(alert, traps, current, rate.end, rule.days)
         yield from found.values()
+
+
+def _sundays(catches: Sequence[Catch]) -> Iterator[int]:
+    """The days of weekly checks that share their calendar week with the check before."""
+    for catch in catches:
+        since, day = catch.since or 0, catch.time // DAY
+        if day - since // DAY in WEEKLY and period_of(since, 7) == period_of(catch.time, 7):
+            yield day
+
+
+def _period(time: float, days: int, sundays: Container[int]) -> float:
+    """In which an alert fires once. Each of the ``sundays`` is a week of its own.
+
+    `Catch.shift` would not do: later checks change it, and a week that has fired would come again.
+    """
+    period = period_of(time, days)
+    return period + 0.5 if days == 7 and int(time // DAY) in sundays else period
 
 
 def _passed(
@@ -113,7 +132,7 @@ def _passed(
         recent = [r for r in rates if r and end - r.end <= rule.days * (1 + SLACK) * DAY]
         if not recent or (means and means[-1].start - end > rule.days * DAY / 2):
             return None
-        mean = Rate(*(round(fmean(values), 6) for values in zip(*recent, strict=True)))
+        mean = mean_rate(recent)
         means.append(mean._replace(end=end))
         margin = SLACK * DAY
         rates = [r and one.rate(r.start + margin) for one, r in zip(series, rates, strict=True)]
@@ -123,7 +142,7 @@ def _passed(
     return means[0], [band for band in rule.levels if lowest >= band.at_least][-1]
 
 
-def _message(rule: Rule, rate: Rate, band: Band, doubted: bool) -> str:
+def _message(rule: Rule, rate: Rate, band: Band, doubted: bool = False) -> str:
     span = f"per {rule.per}" if rule.per else f"in {rule.days:g} days"
     limits = ("from", rule.min_length_mm), ("up to", rule.max_length_mm)
     kind = (rule.class_ or "pests") + "".join(f" {word} {mm:g} mm" for word, mm in limits if mm)

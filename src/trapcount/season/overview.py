@@ -82,7 +82,7 @@ class TrapSummary:
     def rows(self) -> dict[Group, Row]:
         rows = {}
         for group in self.groups:
-            if figures := self.figures.of(group):
+            if figures := self.figures.of(group.taxa):
                 feeds, change = self.feeds_on(figures), figures.change(self.last_check)
                 levels, alerts = levels_of(feeds, "trap"), self.passed(feeds, "trap")
                 rows[group] = Row(group, [figures], change, levels, alerts)
@@ -102,6 +102,12 @@ class TrapSummary:
     def lead(self) -> Row | None:
         """Its most urgent pest."""
         return max(self.watched, key=lambda row: row.urgency, default=None)
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether it was checked, but has no figure for want of the day when its card went out."""
+        figures = any(row.change for row in self.rows.values())
+        return self.last_check is not None and not self.unsure and not figures
 
     @property
     def needs_look(self) -> bool:

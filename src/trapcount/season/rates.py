@@ -209,9 +209,7 @@ class Periods:
         """From the first catch to the last, as `period_of` numbers them."""
 
     def __getitem__(self, number: int) -> PeriodCatch:
-        if number not in self._known:
-            self._known[number] = self._worked_out(number)
-        return self._known[number]
+        return self._known.get(number) or self._known.setdefault(number, self._worked_out(number))
 
     def __iter__(self) -> Iterator[PeriodCatch]:
         return (self[number] for number in self.numbers)

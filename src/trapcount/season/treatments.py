@@ -24,8 +24,11 @@ class Comparison(NamedTuple):
 
     @property
     def ratio(self) -> float | None:
-        """Of the daily catches; None if there were none before."""
-        before, after = (rate.caught / rate.days for rate in (self.before, self.after))
+        """Of the catches per week, as they are shown; None if there were none before."""
+        before, after = (
+            float(rate.number) if rate.is_whole else rate.caught * rate.span / rate.days
+            for rate in (self.before, self.after)
+        )
         return after / before if before else None
 
     @property

@@ -84,7 +84,7 @@ def mean_rate(rates: Sequence[Rate]) -> Rate:
 
 
 def mean_change(changes: Sequence[Change]) -> Change | None:
-    """Of the traps that were checked in the latest week. One that was left out is no zero.
+    """Of the traps that were checked within a week of the latest. One left out is no zero.
 
     It has earlier weeks only as far back as these same traps all have: a trap that was added in
     a hot spot is no rise.

@@ -96,6 +96,12 @@ class Row:
         """The day of its figure, if that is from before the last of these weeks."""
         return date_at(self.change.rate.end) if self.change and not self.rates(weeks[-1]) else None
 
+    def behind(self, weeks: range) -> int:
+        """How many traps are in its mean with an earlier figure, while others have a new one."""
+        if self.change and (fresh := self.rates(weeks[-1])):
+            return max(0, self.change.traps - len(fresh))
+        return 0
+
     def weekly(self, weeks: range) -> list[float | None]:
         own = ([rate.level for rate in self.rates(week)] for week in weeks)
         return [sum(levels) / len(levels) if levels else None for levels in own]

@@ -25,6 +25,7 @@ OPTIONS = {
     "with --ignore": "under “Columns”",
     "see --column": "say which under “Columns”",
     "(give )?--add-traps( adds those that it lacks)?": "tick “Add new traps”",
+    "give --site": "fill in “Site”",
     "give --trap": "fill in “Trap”",
     "give --year": "fill in “Year”",
     "give --date-order": "choose the “Order of dates”",

@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from trapcount.store import queue
 from trapcount.store.photos import photo_with
 from trapcount.store.taxa import UNNAMED, all_taxa
+from trapcount.store.traps import trap_with
 from trapcount.web.api_photos import summaries
 from trapcount.web.service import Opened
 from trapcount.web.views import page
@@ -44,6 +45,7 @@ def review(store: Opened, id: str) -> HTMLResponse:
         return page(
             "review",
             photo=summaries(store, [photo])[0],
+            trap=trap_with(store, photo.trap) if photo.trap else None,
             classes=list(dict.fromkeys([UNNAMED, *names])),
             place=queue.place_of(store, photo),
         )

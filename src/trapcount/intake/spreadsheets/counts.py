@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trapcount.intake.spreadsheets.columns import SITE, TIME, TRAP, Column, key
-from trapcount.intake.spreadsheets.dates import When, is_date
+from trapcount.intake.spreadsheets.dates import When, is_date, spelled_weeks
 from trapcount.intake.spreadsheets.grid import Row
 from trapcount.intake.spreadsheets.reading import Kind, Reading, Source, read
 from trapcount.intake.spreadsheets.table import Hints, Table, is_dated
@@ -59,7 +59,7 @@ def read_counts(source: Source, hints: Hints, traps: Collection[str] = ()) -> Re
     known = {key(name): name if uses[key(name)] == 1 else "" for name in traps}
 
     def is_header(roles: dict[str, Column], columns: Sequence[Column]) -> bool:
-        across = any(is_date(column.header) for column in columns[1:])
+        across = any(map(is_date, spelled_weeks([column.header for column in columns[1:]])))
         corner = key(columns[0].header)
         unnamed = not corner and any(key(column.header) in known for column in columns)
         return is_dated(roles) or unnamed or (across and bool(roles or not corner))

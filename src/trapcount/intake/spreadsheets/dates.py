@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
@@ -32,6 +32,17 @@ _WEEK = r"(?:week|wk|w|kw|cw)\.?[ _]?(?P<week>\d\d?)"
 WEEKS = [
     re.compile(rf"(?P<year>\d{{4}})[-/, ]*{_WEEK}(?:-(?P<day>[1-7]))?"),
     re.compile(rf"{_WEEK}(?:[-/, ]+(?P<year>\d{{4}}))?"),
+]
+DATED_WEEK = re.compile(rf"{_WEEK}(?: ?\(|[-\u2013:, ]+)(?P<date>\D*\d.*?)\)?")
+"""Such as ``Week 23 (1 Jun)``."""
+WEEK_FROM = re.compile(
+    r"(?:w/?[cb]|(?P<ends>w/e|(?:week|wk)[ _]end(?:ing)?)"
+    r"|(?:week|wk)[ _](?:of|commencing|beginning|starting))[.:_ ]*(?P<date>.+)"
+)
+"""Such as ``w/c 1 June``."""
+BARE_WEEKS = [
+    re.compile(r"(?P<year>\d{4})[-/. ](?P<week>\d\d?)"),
+    re.compile(r"(?P<week>\d\d?)[-/. ](?P<year>\d{4})"),
 ]
 
 
@@ -104,6 +115,9 @@ def _days(text: str, year: int | None) -> dict[DateOrder, When]:
             numbers = week["year"] or year or 0, week["week"], weekday or 1
             when = When(date.fromisocalendar(*map(int, numbers)), is_week=not weekday)
             return dict.fromkeys(ORDERS, when)
+    if named := WEEK_FROM.fullmatch(text) or DATED_WEEK.fullmatch(text):
+        days = _days(named["date"], year).items()
+        return {order: one for order, when in days if (one := _week_by(named, when.day))}
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
     words = re.findall(r"\d{1,9}|[^\W\d_]+", text)
     parts = [word for word in words if word not in FILLERS and ENGLISH.weekday(word) is None]
@@ -125,6 +139,24 @@ def _days(text: str, year: int | None) -> dict[DateOrder, When]:
     return found
 
 
+def _week_by(named: re.Match[str], day: date) -> When | None:
+    """The week that most of the seven days lie in; or the numbered one, if the day bears it out."""
+    if named.re is WEEK_FROM:
+        days = [day + timedelta(-3 if named["ends"] else 3)]
+    else:  # some begin their weeks on Sunday
+        days = [d for d in (day, day + timedelta(1)) if d.isocalendar().week == int(named["week"])]
+    return When(days[0] - timedelta(days[0].weekday()), is_week=True) if days else None
+
+
+def spelled_weeks(texts: Sequence[str], are_weeks: bool = False) -> list[str]:
+    """With ``2026-23`` and ``23/2026`` as ``2026-W23``, unless all could be months or winters."""
+    bare = {t: found for t in texts for pattern in BARE_WEEKS if (found := pattern.fullmatch(t))}
+    numbers = ((int(found["week"]), int(found["year"])) for found in bare.values())
+    if are_weeks or any(week > 12 and week != (year + 1) % 100 for week, year in numbers):
+        return [bare[t].expand(r"\g<year>-W\g<week>") if t in bare else t for t in texts]
+    return list(texts)
+
+
 def _day(d: str, m: str, y: str) -> date | None:
     with suppress(ValueError):
         year = int(y) + (len(y) == 2) * (1900 if int(y) >= 90 else 2000)
@@ -137,7 +169,10 @@ def _day(d: str, m: str, y: str) -> date | None:
 def is_date(text: str) -> bool:
     """With or without its year, but not a bare number that could be one."""
     bare = re.fullmatch(r"\d{1,7}|\d+[.,]\d+", text)
-    return not bare and len(text) < 60 and bool(readings(text, 2020))
+    if bare or len(text) >= 60:
+        return False
+    dated = DATED_WEEK.fullmatch(_plain(text))  # its number fits the date only in the right year
+    return bool(readings(text, 2020) or (dated and readings(dated["date"], 2020)))
 
 
 def read_all(
@@ -152,6 +187,8 @@ def read_all(
     for (text, year), meaning in meanings.items():
         if not meaning and not year and is_date(text):
             raise Unclear(text, "has no year, or a year that could be a day: give --year")
+        if not meaning and DATED_WEEK.fullmatch(_plain(text)) and is_date(text):
+            raise Unclear(text, f"has a date that is not in that week of {year}: write only one")
         if not meaning:
             raise Unclear(text, "is not a date: write 2026-06-01")
         orders &= meaning.keys()

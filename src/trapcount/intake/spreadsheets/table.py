@@ -234,7 +234,8 @@ class Table:
         if "date" in self.roles:
             return self.text(row, "date")
         if "week" in self.roles:
-            return re.sub(r"^(\d{4}[-/ ]?)?(\d\d?)$", r"\1W\2", self.text(row, "week"))
+            [week] = dates.spelled_weeks([self.text(row, "week")], are_weeks=True)
+            return re.sub(r"^(\d{4})?(\d\d?)$", r"\1W\2", week)
         return (
             f"{self.year_of(row) or ''} {self.text(row, 'month')} {self.text(row, 'day')}".strip()
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trapcount.core.errors import SheetError
 from trapcount.intake.spreadsheets.columns import SUMS, TOTAL, Column, is_total, key
-from trapcount.intake.spreadsheets.dates import is_date
+from trapcount.intake.spreadsheets.dates import is_date, spelled_weeks
 from trapcount.intake.spreadsheets.table import Table, is_dated
 
 Known = Mapping[str, str]
@@ -56,10 +56,15 @@ def name_the_rows(table: Table, known: Known) -> None:
     if classes and "count" not in table.roles and all(map(str.isdecimal, table.cells(classes))):
         del table.roles["class"]  # "Insect" heads its counts.
         classes.role = classes.use = ""
-    if first.role == "week" and not any(text.isdecimal() or is_date(text) for text in labels):
-        for column in others:  # "Week" heads the numbers across, not the rows below.
-            column.header = column.name = re.sub(r"^(\d\d?)$", r"W\1", column.header)
-    across = any(is_date(column.header) for column in others)
+    # "Week" may head the numbers across, and not the rows below.
+    weeks = first.role == "week" and not any(
+        text.isdecimal() or is_date(text) for text in spelled_weeks(list(labels), True)
+    )
+    headers = [re.sub(r"^(\d\d?)$", r"W\1", c.header) if weeks else c.header for c in others]
+    across = False
+    for column, header in zip(others, spelled_weeks(headers, weeks), strict=True):
+        if is_date(header):
+            column.name, column.unit, across = header, "", True
     if across and (first.role in ("date", "week") or not first.header):
         table.roles.pop(first.role, None)
         given = table.hints.trap or key(table.grid.sheet) in known
