@@ -175,3 +175,21 @@ def test_a_treatment_s_difference_is_that_of_the_numbers_beside_it():
     before, after = week(4)._replace(days=7.1), week(7)._replace(days=6.9)
     assert Comparison(before, after, 1).ratio == 7 / 4
     assert Comparison(before, after._replace(days=3.5), 1).ratio == 14 / 4
+
+
+def test_both_sides_and_an_evening_s_tally_are_one_check_in_changes_and_treatments(store):
+    rules(store, 'class = "thrips"; per = "week"; at_least = 8; in_a_row = 2')
+    set_trap(store, "t", site="east")
+    for week in range(4):
+        for minute, side in enumerate(("front", "back")):
+            photo(store, at(7 * week, minute), insects([week, minute], 15), "t", side=side)
+        count(store, at(7 * week, 8 * 60), 8, "thrips", "t")
+    log_event(store, site_named(store, "east"), "sprayed", at(14, 9 * 60))
+    [site] = Overview.of(store).sites
+    [treatment] = treatments_of(store, site.traps, site.weeks)
+    found = {
+        group.name: (row.change.rate.caught, row.change.difference, treatment.compared(group).ratio)
+        for group, row in site.traps[0].rows.items()
+    }
+    assert found == {"": (30, 0, 1), "thrips": (8, 0, 1), "insect": (22, 0, 1)}
+    assert site.state == "act"

@@ -51,11 +51,14 @@ def groups_of(taxa: Taxa, unnamed: int | None) -> list[Group]:
     return groups
 
 
+def all_groups(store: Store) -> list[Group]:
+    return groups_of(all_taxa(store), names.id_named(store, "taxa", UNNAMED))
+
+
 def group_named(store: Store, name: str) -> Group:
     """By any name that the class answers to. With no name, all pests."""
     name = taxon_named(store, name).name if name else ""
-    groups = groups_of(all_taxa(store), names.id_named(store, "taxa", UNNAMED))
-    return next(group for group in groups if group.name == name)
+    return next(group for group in all_groups(store) if group.name == name)
 
 
 class Figures:
@@ -96,7 +99,7 @@ class Figures:
         if not before or day - before.end // DAY > NEAR_TREATMENT:
             return None
         for end in series.ends[bisect_left(series.ends, (day + 1) * DAY) :]:
-            after = series.rate(end)
+            after = series.rate((end // DAY + 1) * DAY - 1)
             if after and after.start // DAY >= day:
                 return (before, after) if after.start // DAY - day <= NEAR_TREATMENT else None
         return None

@@ -33,6 +33,11 @@ class Share(NamedTuple):
     caught: float
     catch: Catch
 
+    @property
+    def due(self) -> float:
+        """Its end, had it been counted as soon as its check began."""
+        return self.end - (self.catch.time - self.catch.check)
+
 
 class Rate(NamedTuple):
     caught: float
@@ -114,7 +119,11 @@ class Series:
         It has all the checks of that day or week, and earlier ones as far as they fit into the
         span. With ``standing``, it also has taxa that were last counted by eye before that.
         """
-        asked = bisect_right(self.ends, until), standing, unnamed
+        count = bisect_right(self.ends, until)
+        # A check is never cut in two: its back side or its count by eye may come later that day.
+        while count < len(self.shares) and self.shares[count].due <= until:
+            count += 1
+        asked = count, standing, unnamed
         if asked not in self._rates:
             self._rates[asked] = self._rate(*asked) if asked[0] else None
         return self._rates[asked]

@@ -13,18 +13,16 @@ from pydantic import BaseModel, BeforeValidator, Field
 from trapcount.export.plan_view import plan_view
 from trapcount.export.report import report_of
 from trapcount.export.timeline import YEAR, chart_of, shown_weeks, spark_of, warmth_in
-from trapcount.season.figures import group_named, groups_of
+from trapcount.season.figures import all_groups, group_named
 from trapcount.season.history import checks_of
 from trapcount.season.overview import Overview, TrapSummary, listed, weeks_of
 from trapcount.season.plan import by_coordinates, natural, plan_of, short_names
 from trapcount.season.rates import start_of, week_of
 from trapcount.season.treatments import treatments_of
 from trapcount.season.urgency import Level, Row
-from trapcount.store import names
 from trapcount.store.database import Store
 from trapcount.store.photos import photos_of
 from trapcount.store.sites import all_sites, site_named
-from trapcount.store.taxa import UNNAMED, all_taxa
 from trapcount.store.traps import all_traps, trap_named
 from trapcount.web.api_photos import summaries
 from trapcount.web.api_reports import Selected, attachment
@@ -171,7 +169,7 @@ def plan(store: Opened, name: str) -> HTMLResponse:
 @router.get("/reports")
 def reports(store: Opened, selection: Selected) -> HTMLResponse:
     with store.reading():
-        groups = groups_of(all_taxa(store), names.id_named(store, "taxa", UNNAMED))
+        groups = all_groups(store)
         return page("reports", sites=all_sites(store), groups=groups[1:], selection=selection)
 
 

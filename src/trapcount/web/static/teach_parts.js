@@ -1,10 +1,9 @@
 // What the teaching page shows: insects in sections, and how far each name can be trusted.
-import { plural } from "./api.js";
+import { dayText, plural } from "./api.js";
 import { element } from "./notices.js";
 
 export const [ELSE, NOT_AN_INSECT] = ["something else", "not an insect"];
 const VERDICTS = { good: ["Good", "good"], fair: ["Fair", "warn"], poor: ["Poor", "alarm"], "too few": ["Too few to tell", ""] };
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 export function nameOf({ name, given }) {
   if (!name) return "Not named";
@@ -13,7 +12,7 @@ export function nameOf({ name, given }) {
 
 export function factsOf({ trap, day, length_mm, length_px }) {
   const length = length_mm ? `${length_mm.toFixed(1)} mm` : plural(length_px, "pixel");
-  return `${trap}, ${DAY.format(new Date(day))}, ${length} long`;
+  return `${trap}, ${dayText(day)}, ${length} long`;
 }
 
 function tile(insect, index) {
