@@ -9,16 +9,25 @@ from pathlib import Path
 
 import pytest
 from support import drawn_dataset, run, save, small_card
+from typer.testing import CliRunner
+
+from trapcount.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 NOT_RUN = re.compile(r"\b(DATA|PHOTO_OR_FOLDER|serve)\b")
 """Outlines of a command's options, and the server, which tests/web starts."""
+BRIEF_TRAINING = {
+    "--minutes 10": "--minutes 0.02 --set batch=2 --set crop=128",
+    "minutes=10": "minutes=0.02",
+    '{"batch": 8}': '{"batch": 2, "crop": 128}',
+}
 
 
 def examples(page):
     text = (ROOT / page).read_text("utf-8").replace("\\\n", "")
-    text = re.sub(r"(--minutes |minutes=)10", r"\g<1>0.02", text)
+    for written, brief in BRIEF_TRAINING.items():
+        text = text.replace(written, brief)
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if language in ("python", "toml"):
             yield language, block
@@ -56,13 +65,27 @@ def prepared(tmp_path_factory):
     return folder
 
 
+def train_here(kind, example):
+    """In this process, since loading PyTorch and MLflow takes longer than the training."""
+    if kind == "python":
+        exec(example, {"__name__": "__main__"})
+    else:
+        words = shlex.split(example, comments=True)[1:]
+        done = CliRunner().invoke(app, words, catch_exceptions=False)
+        assert done.exit_code == 0, (example, done.output)
+        assert "Traceback" not in done.stderr
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))])
-def test_examples_run(page, prepared, tmp_path):
+def test_examples_run(page, prepared, tmp_path, monkeypatch):
     folder = shutil.copytree(prepared, tmp_path / "user")
-    for kind, example in examples(page):
+    for number, (kind, example) in enumerate(examples(page)):
         if "train" in example:
             pytest.importorskip("torch")
-            shutil.rmtree(folder / "my-model", ignore_errors=True)
+            folder = shutil.copytree(prepared, tmp_path / f"training-{number}")
+            monkeypatch.chdir(folder)
+            train_here(kind, example)
+            continue
         if kind == "python":
             shutil.copy(folder / "my-photos" / "card.jpg", folder / "photos")
             line = [sys.executable, "-c", example]

@@ -15,13 +15,19 @@ resource = pytest.importorskip("resource")
 COMMAND = [sys.executable, "-m", "trapcount"]
 
 
-@pytest.fixture
-def farm(tmp_path):
-    """A store that has the first two of six photos."""
+@pytest.fixture(scope="module")
+def first_farm(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("farm")
     for day in range(1, 7):
-        save(small_card(8 * day), tmp_path / "north" / f"2026060{day}.jpg")
-    run("ingest", *sorted(tmp_path.glob("north/*"))[:2], cwd=tmp_path)
-    return tmp_path
+        save(small_card(8 * day), folder / "north" / f"2026060{day}.jpg")
+    run("ingest", *sorted(folder.glob("north/*"))[:2], cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def farm(first_farm, tmp_path):
+    """A store that has the first two of six photos."""
+    return shutil.copytree(first_farm, tmp_path / "farm")
 
 
 def one_line(done, cause):
@@ -43,7 +49,8 @@ def with_room(size, *arguments, cwd):
 
 def test_a_full_disk(farm):
     (farm / "out.json").write_text("earlier results")
-    one_line(with_room(2000, "count", "north", "--coco", "out.json", cwd=farm), "out.json")
+    count = "count", "north/20260604.jpg", "--model", "fast", "--coco", "out.json"
+    one_line(with_room(2000, *count, cwd=farm), "out.json")
     assert (farm / "out.json").read_text() == "earlier results"
     assert not list(farm.glob(".*"))
     size = (farm / "trapcount-store" / "trapcount.db").stat().st_size

@@ -3,8 +3,6 @@ import json
 import random
 import re
 import shutil
-import subprocess
-import sys
 import threading
 import time
 from datetime import datetime
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+import writer
 from PIL import Image
 from support import DATA, SHARED, bare_card, needs_photos, run, save, small_card
 
@@ -130,30 +129,31 @@ def test_watching_waits_for_a_half_written_file(tmp_path):
 
 
 def test_two_writers_lose_nothing_and_kills_change_nothing(tmp_path):
+    photos = tmp_path / "in"
     for trap in "ab":
         for day in range(1, 29):
-            card(tmp_path / "in" / trap / f"202606{day:02}.jpg", day)
-    command = [sys.executable, "-u", "-m", "trapcount", "ingest", "--store"]
-    ingested(tmp_path / "unbroken", tmp_path / "in")
-    writers = [
-        subprocess.Popen([*command, tmp_path / "two", tmp_path / "in" / part])
-        for part in ("a", ".")
-    ]
-    assert [writer.wait() for writer in writers] == [0, 0]
-    assert dump(tmp_path / "two") == dump(tmp_path / "unbroken")
+            card(photos / trap / f"202606{day:02}.jpg", day)
+    writer.ingest(tmp_path / "unbroken", photos)
+    unbroken = dump(tmp_path / "unbroken")
+    assert unbroken[2]
+    with (
+        writer.started(tmp_path / "two", photos / "a") as (first, _),
+        writer.started(tmp_path / "two", photos) as (second, _),
+    ):
+        first.join()
+        second.join()
+    assert (first.exitcode, second.exitcode) == (0, 0)
+    assert dump(tmp_path / "two") == unbroken
     rng = random.Random(0)
     for _ in range(50):
-        with subprocess.Popen(
-            [*command, tmp_path / "killed", tmp_path / "in"], stdout=subprocess.PIPE
-        ) as process:
+        with writer.started(tmp_path / "killed", photos) as (_, progress):
             if rng.random() < 0.5:  # just after one photo is stored, or at any time from the start
-                process.stdout.readline()
+                progress.poll(60)
                 time.sleep(rng.uniform(0, 0.03))
             else:
-                time.sleep(rng.uniform(0.1, 0.6))
-            process.kill()
-    ingested(tmp_path / "killed", tmp_path / "in")
-    assert dump(tmp_path / "killed") == dump(tmp_path / "unbroken")
+                time.sleep(rng.uniform(0, 0.2))
+    writer.ingest(tmp_path / "killed", photos)
+    assert dump(tmp_path / "killed") == unbroken
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -19,6 +18,7 @@ from trapcount.core.errors import PhotoError
 from trapcount.core.photos import Photo
 from trapcount.detect.result import Result
 from trapcount.web.app import create_app
+from trapcount.web.server import listening
 from trapcount.web.service import Service
 
 NAME = "greenhouse.test"
@@ -87,7 +87,7 @@ class StandInCounter:
 
 @contextmanager
 def quickly_served(store, token=None):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listening("127.0.0.1", 0) as listener:
         port = listener.getsockname()[1]
         service = Service(store, None, "cpu", f"http://127.0.0.1:{port}")
         service.recorder.counter = StandInCounter()

@@ -63,7 +63,7 @@ def test_a_dump_is_sorted_by_order_and_label_and_then_corrected(desktop, quick):
     page.set_input_files(
         "#files", [file | {"name": f"20260601_09{n}000.jpg"} for n, file in enumerate(dump)]
     )
-    expect(page.locator("#sent h2")).to_have_text("6 photos: 6 counted")
+    expect(page.locator("#sent h2")).to_have_text(["6 photos: 6 counted"])
     page.get_by_role("link", name="Sort them").click()
     expect(page.locator("#doubts")).to_contain_text("No photo for t4.")
     page.get_by_label("Trap of photo 2").select_option(label="t3")

@@ -29,7 +29,7 @@ def test_a_date_and_a_side_hold_only_for_the_photos_they_were_set_for(phone, qui
     page.locator("#upload [name=trap]").fill("B")
     page.clock.set_system_time(phones_time := datetime.now().astimezone() - timedelta(days=3))
     page.set_input_files("#files", card(7, 2))
-    expect(page.locator("#preview h2")).to_have_text("b: 7 insects")
+    expect(page.locator("#preview h2")).to_have_text(["b: 7 insects"])
     expect(page.locator("#sent")).to_contain_text("dated by this device's clock")
     *dated, (trap, time, side) = rows(quick, "photos", "trap", "time", "side")
     assert dated == [("a", "2026-05-04T10:00:00", "back"), ("a", "2026-06-01T12:00:00", "back")]

@@ -17,13 +17,19 @@ from trapcount.web.guard import token_of
 from trapcount.web.service import Service
 
 
+def listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.create_server((host, port), family=family)
+    # Connections inherit this. Without it, a short answer waits 40 ms behind its own headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
 def run(
     store: Path, host: str, port: int, with_token: bool, model: str | None, device: Device
 ) -> None:
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = listening(host, port)
     except OSError as error:
         raise TrapcountError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port or --host."
