@@ -15,9 +15,9 @@ SETTINGS = {
     "insect": ModelSettings(
         **_SHARED,
         min_score=0.41,
-        scaling=Scaling(pixels=1_500_000, step=2, tiny=11, comfortable=20, widest_edge=2.35),
+        scaling=Scaling(pixels=1_500_000, step=2, tiny=11, comfortable=18, widest_edge=2.35),
         both_ways=True,
-        judging=Judging(large=60, least_scores=(0.39, 0.1), weights=(0.25, 0.6)),
+        judging=Judging(least_scores=(0.39, 0.12), weights=(0.4, 0.55)),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS, PRETRAINED]},
     ),
     "fast": ModelSettings(

@@ -41,13 +41,11 @@ class Judge:
             placed[rows], logits[rows] = self._head.run(feeds)
         return placed * spans + np.tile(middles, 2), logits
 
-    def __call__(
-        self, found: Detections, views: Sequence[View], scale: float, threads: int
-    ) -> Detections:
-        """The candidates with both opinions weighed. Their lengths are taken at ``scale``."""
+    def __call__(self, found: Detections, views: Sequence[View], threads: int) -> Detections:
+        """The candidates with both opinions weighed in their scores and boxes."""
         settings = self.settings
         boxes, logits = found.boxes.copy(), _logits(found.scores)
-        lengths = sides(boxes).max(1) * scale
+        lengths = sides(boxes).max(1) * views[0].scale
         groups = np.digitize(lengths, (settings.shortest, settings.large)) - 1
         for group, patches in enumerate(settings.patches):
             least, sure = settings.least_scores[group], settings.sure_scores[group]

@@ -84,8 +84,7 @@ def _search_region(
     usual = View(photo.view(usual_scale(region.area, settings.scaling), region.rect), region.rect)
     found, views = search_scales(photo, region, usual, detector, settings, floor)
     if model.judge:
-        found = model.judge(found, views, max(views[0].scale, usual.scale), threads)
-        found = merge(found, settings.merging.as_nms(), floor)
+        found = merge(model.judge(found, views, threads), settings.merging.as_nms(), floor)
     if len(views) > 1:
         found = nested_resolved(found, settings.min_score)
     small = small_size(found.boxes[found.scores >= settings.min_score])

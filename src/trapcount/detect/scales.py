@@ -1,13 +1,11 @@
 """Searching a trap at every scale, so that a gnat and a moth are each found once.
 
-The usual view shows the trap at a fixed area, so the camera's megapixels do not matter. The search
-starts one view finer if the insects are tiny, and one coarser if the usual view only enlarges
-insects that are large already: it would make insects of specks. Coarser views follow until the
-whole trap is no larger than an insect. Each view answers for the sizes that it shows well.
+The usual view shows the trap at a fixed area, so the camera's megapixels do not matter. Coarser
+views follow until the whole trap is no larger than an insect that the network can find, and a
+finer one is added if the insects are tiny. Each view answers for the sizes that it shows well.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -66,38 +64,30 @@ def search_scales(
         found = view.in_photo(search(view.pixels, detector, settings, floor))
         return found[region.holds(centres(found.boxes))]
 
-    scaling = settings.scaling
-    views, parts = _finest(photo, region, usual, look, settings)
+    scaling, views, parts = settings.scaling, [usual], [look(usual)]
+    if scale := _finer_scale(usual.scale, parts[0], region.area, settings):
+        views.insert(0, View(photo.view(scale, usual.rect), usual.rect))
+        parts.insert(0, look(views[0]))
     longest = scaling.longest_side
     while longest and min(views[-1].pixels.shape[:2]) > longest:
         views.append(views[-1].shrunk(scaling.step))
         parts.append(look(views[-1]))
     if len(views) == 1:
         return parts[0], views
-    for index, finer in enumerate(views[:-1], 1):
-        lengths = sides(parts[index].boxes).max(1) * finer.scale
-        parts[index] = parts[index][lengths >= SHARED_SIZES * (longest or 0)]
+    # The length in photo pixels from which each view answers.
+    shortest = [0, *(SHARED_SIZES * (longest or 0) / finer.scale for finer in views[:-1])]
+    if not scale and _is_enlarged(usual, views[1], parts[1], settings):
+        shortest[:2] = SHARED_SIZES * shortest[1], 0
+    for index, part in enumerate(parts):
+        parts[index] = part[sides(part.boxes).max(1) >= shortest[index]]
     return merge(Detections.join(parts), settings.merging.as_nms(), floor), views
 
 
-def _finest(
-    photo: Photo,
-    region: Region,
-    usual: View,
-    look: Callable[[View], Detections],
-    settings: ModelSettings,
-) -> tuple[list[View], list[Detections]]:
-    """The views from which the coarser ones follow, and what each shows."""
-    if (comfortable := settings.scaling.comfortable) and usual.is_hollow:
-        halved = usual.shrunk(FINER)
-        found = look(halved)
-        if (_small_insects(found, settings) or 0) * halved.scale >= comfortable:
-            return [halved], [found]
-    found = look(usual)
-    if scale := _finer_scale(usual.scale, found, region.area, settings):
-        finer = View(photo.view(scale, usual.rect), usual.rect)
-        return [finer, usual], [look(finer), found]
-    return [usual], [found]
+def _is_enlarged(usual: View, coarser: View, found: Detections, settings: ModelSettings) -> bool:
+    """Whether the coarser view shows the small insects as well, and makes no insects of specks."""
+    if (comfortable := settings.scaling.comfortable) is None:
+        return False
+    return (_small_insects(found, settings) or 0) * coarser.scale >= comfortable and usual.is_hollow
 
 
 def _small_insects(found: Detections, settings: ModelSettings) -> float | None:

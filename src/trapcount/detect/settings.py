@@ -76,7 +76,7 @@ class Scaling(Settings):
     tiny: float | None = Field(default=None, gt=0)
     """Insects under this size, or as closely packed, call for a finer view. None takes none."""
     comfortable: float | None = Field(default=None, gt=0)
-    """A view with no fine detail is halved if the small insects keep this size. None never is."""
+    """A view with no fine detail leaves small insects to the next, if they have this size there."""
     widest_edge: float = Field(default=2, gt=0)
     """The most blur that can be counted, as a Gaussian's deviation in the usual view."""
 
@@ -86,7 +86,7 @@ class Judging(Settings):
 
     backbone: BackboneName = "dinov2-small"
     shortest: float = Field(default=36, ge=0)
-    """Shorter ones, in the usual view or a finer one, show too little to be known by looks."""
+    """Shorter candidates, in the finest view, show too little to be known by their looks."""
     large: float = Field(default=72, gt=0)
     """From this length on. The pairs below are for a lesser and for a large candidate."""
     least_scores: tuple[Share, Share] = (0.14, 0.12)
