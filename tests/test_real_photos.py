@@ -167,8 +167,9 @@ def greenhouse_figures():
     dataset = read_labels(DATA / "wageningen")
     photos = [photo for photo in dataset.photos if photo.path.stem in ("1026", "1237", "1259")]
     counter = trapcount.Counter("greenhouse", min_score=0.01)
+    least = counter.model.settings.min_score
     assert counter.classes == (*dataset.classes, "insect")
-    return evaluate_photos(photos, counter.classes, counter, None, "test").scores.by_class()
+    return evaluate_photos(photos, counter.classes, counter, least, "test").scores.by_class()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ SETTINGS = {
         min_score=0.41,
         scaling=Scaling(pixels=1_500_000, step=2, tiny=11, comfortable=18, widest_edge=2.35),
         both_ways=True,
-        judging=Judging(least_scores=(0.39, 0.12), weights=(0.4, 0.55)),
+        judging=Judging(),
         origin=_ORIGIN | {"started_from": [IMAGENET_WEIGHTS, PRETRAINED]},
     ),
     "fast": ModelSettings(

@@ -41,8 +41,13 @@ class Judge:
             placed[rows], logits[rows] = self._head.run(feeds)
         return placed * spans + np.tile(middles, 2), logits
 
-    def __call__(self, found: Detections, views: Sequence[View], threads: int) -> Detections:
-        """The candidates with both opinions weighed in their scores and boxes."""
+    def __call__(
+        self, found: Detections, views: Sequence[View], enlarged: bool, threads: int
+    ) -> Detections:
+        """The candidates with both opinions weighed in their scores and boxes.
+
+        In an ``enlarged`` view, a lesser one may be a speck, so its score is never raised.
+        """
         settings = self.settings
         boxes, logits = found.boxes.copy(), _logits(found.scores)
         lengths = sides(boxes).max(1) * views[0].scale
@@ -56,7 +61,8 @@ class Judge:
             boxes[rows] += settings.box_weight * (placed - boxes[rows])
             logits[rows] += settings.weights[group] * (verdicts - logits[rows])
         boxes = np.clip(boxes, np.tile(views[0].rect[:2], 2), np.tile(views[0].rect[2:], 2))
-        scores = np.minimum(1 / (1 + np.exp(-logits)), np.maximum(found.scores, settings.ceiling))
+        ceilings = np.where(enlarged & (groups == 0), 0, settings.ceiling)
+        scores = np.minimum(1 / (1 + np.exp(-logits)), np.maximum(found.scores, ceilings))
         return replace(found, boxes=as_boxes(boxes), scores=scores.astype(np.float32))
 
 

@@ -82,9 +82,11 @@ def _search_region(
 ) -> tuple[Detections, str]:
     settings, detector = model.settings, partial(model.detector, threads=threads)
     usual = View(photo.view(usual_scale(region.area, settings.scaling), region.rect), region.rect)
-    found, views = search_scales(photo, region, usual, detector, settings, floor)
+    found, views, enlarged = search_scales(photo, region, usual, detector, settings, floor)
     if model.judge:
-        found = merge(model.judge(found, views, threads), settings.merging.as_nms(), floor)
+        found = merge(
+            model.judge(found, views, enlarged, threads), settings.merging.as_nms(), floor
+        )
     if len(views) > 1:
         found = nested_resolved(found, settings.min_score)
     small = small_size(found.boxes[found.scores >= settings.min_score])

@@ -7,6 +7,7 @@ finer one is added if the insects are tiny. Each view answers for the sizes that
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,15 @@ INSIDE = 0.7
 """The share of a part's box that lies in the box of its whole."""
 
 
+class Searched(NamedTuple):
+    found: Detections
+    """The candidates, in photo pixels."""
+    views: list[View]
+    """From fine to coarse."""
+    enlarged: bool
+    """Whether the first view shows no more than the second."""
+
+
 def usual_scale(area: float, scaling: Scaling) -> float:
     return min(scaling.most_enlargement, math.sqrt(scaling.pixels / area))
 
@@ -57,8 +67,7 @@ def search_scales(
     detector: Detector,
     settings: ModelSettings,
     floor: float,
-) -> tuple[Detections, list[View]]:
-    """The candidates in photo pixels, and the views from fine to coarse."""
+) -> Searched:
 
     def look(view: View) -> Detections:
         found = view.in_photo(search(view.pixels, detector, settings, floor))
@@ -73,14 +82,15 @@ def search_scales(
         views.append(views[-1].shrunk(scaling.step))
         parts.append(look(views[-1]))
     if len(views) == 1:
-        return parts[0], views
+        return Searched(parts[0], views, False)
     # The length in photo pixels from which each view answers.
     shortest = [0, *(SHARED_SIZES * (longest or 0) / finer.scale for finer in views[:-1])]
-    if not scale and _is_enlarged(usual, views[1], parts[1], settings):
+    if enlarged := not scale and _is_enlarged(usual, views[1], parts[1], settings):
         shortest[:2] = SHARED_SIZES * shortest[1], 0
     for index, part in enumerate(parts):
         parts[index] = part[sides(part.boxes).max(1) >= shortest[index]]
-    return merge(Detections.join(parts), settings.merging.as_nms(), floor), views
+    found = merge(Detections.join(parts), settings.merging.as_nms(), floor)
+    return Searched(found, views, enlarged)
 
 
 def _is_enlarged(usual: View, coarser: View, found: Detections, settings: ModelSettings) -> bool:
