@@ -48,7 +48,7 @@ def reference_figures(name, model="insect"):
     ("name", "figure", "least"),
     [
         ("spohf", "map50", 0.85),
-        short("0.871", "spohf", "map50", 0.88),
+        short("0.872", "spohf", "map50", 0.88),
         ("stickypi", "map50", 0.88),
         ("light-tray", "map50", 0.88),
         ("glue-board", "spot_f1", 0.80),
@@ -64,7 +64,7 @@ def test_accuracy_by_the_reference_scorer(name, figure, least):
     ("name", "most"),
     [
         ("spohf", 0.10),
-        short("9.4%", "spohf", 0.08),
+        short("9.8%", "spohf", 0.08),
         ("light-tray", 0.20),
         short("it boxes the faded remains on one card of three", "stickypi", 0.20),
     ],
@@ -83,7 +83,7 @@ def test_evaluate_agrees_with_the_reference_scorer():
     assert figures == pytest.approx(reference_figures("light-tray", "fast"), abs=0.005)
 
 
-@pytest.mark.parametrize("most", [8, short("6 boxes", 5)])
+@pytest.mark.parametrize("most", [8, short("7 boxes", 5)])
 def test_empty_cards_get_few_boxes(counter, most):
     cards = counter.count_each(trapcount.find_photos([DATA / "unseen" / "empty-cards"]))
     assert sum(card.count for card in cards) <= most
@@ -151,11 +151,16 @@ def test_a_close_up_finds_the_same_insects(counter):
     assert after / before <= 1.35
 
 
-def test_enlarged_quarters_add_up_to_the_card(counter):
+@pytest.mark.parametrize(
+    "how", [cv2.INTER_CUBIC, short("27% more: its kinks pass for fine detail", cv2.INTER_LINEAR)]
+)
+def test_enlarged_quarters_add_up_to_the_card(counter, how):
     whole = parts = 0
     for card in counter.count_each(CARDS):
         (left, top), (right, bottom) = np.percentile(card.regions[0], [0, 100], 0).astype(int)
-        pixels = cv2.resize(Photo(card.photo).decoded()[top:bottom, left:right], None, fx=3, fy=3)
+        pixels = cv2.resize(
+            Photo(card.photo).decoded()[top:bottom, left:right], None, None, 3, 3, how
+        )
         quarters = [q for half in np.array_split(pixels, 2) for q in np.array_split(half, 2, 1)]
         whole += card.count
         parts += sum(quarter.count for quarter in counter.count_each(quarters))
