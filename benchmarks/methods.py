@@ -18,8 +18,16 @@ from trapcount.core.choices import Device
 from trapcount.evaluate.run import evaluate
 
 PAPERS = ("yolov5s", "agripest-yolo", "yolo-pest", "sticky-trap")
-TILED = {"view": "insects", "sampling": "insects", "crop": 320, "merging.overlap": 0.4}
-"""trapcount's own scale and sampling. The papers' 640 px leave a phone photo's insects 9 px."""
+TILED = {
+    "view": "insects",
+    "sampling": "insects",
+    "finder": "auto",
+    "crop": 320,
+    "batch": 8,
+    "augment.mosaic": False,
+    "optimiser": {"kind": "adamw", "learning_rate": 0.002},
+}
+"""trapcount's own scale, sampling and optimiser, which learn sooner than the papers'."""
 TRAINED = {
     **{name: (name, {}) for name in PAPERS},
     **{f"{name}-tiled": (name, TILED) for name in PAPERS[:3]},
