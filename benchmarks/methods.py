@@ -14,8 +14,9 @@ from typing import Annotated
 
 import typer
 
+from trapcount import Counter
 from trapcount.core.choices import Device
-from trapcount.evaluate.run import evaluate
+from trapcount.evaluate.run import LOW_SCORE, evaluate, evaluate_photos, spread
 
 PAPERS = ("yolov5s", "agripest-yolo", "yolo-pest", "sticky-trap")
 TILED = {
@@ -33,6 +34,8 @@ TRAINED = {
     **{f"{name}-tiled": (name, TILED) for name in PAPERS[:3]},
 }
 ROWS = (*TRAINED, "insect", "fast")
+NOISE_PHOTOS = 8
+"""The sweep counts each photo 12 times over, which takes a tiled YOLOv5s a minute."""
 NOISES = ("salt and pepper 0.005", "salt and pepper 0.025", "salt and pepper 0.050", "gaussian")
 
 
@@ -43,7 +46,6 @@ def main(
     device: Device | None = None,
     only: Annotated[str, typer.Option(help="Rows, with commas between.")] = ",".join(ROWS),
     score: Annotated[bool, typer.Option(help="Scoring needs neither a GPU nor PyTorch.")] = True,
-    noise: Annotated[bool, typer.Option(help="The sweep takes 12 times as long.")] = True,
 ) -> None:
     names = only.split(",")
     if set(names) - set(ROWS):
@@ -57,29 +59,29 @@ def main(
             options = {"minutes": minutes or None, "device": device, "resume": True, "say": say}
             train(data, out / name, arch=arch, settings=settings, **options)
     if score:
-        print("| | mAP50 | mAP50:95 | Count error | Latency, ms |", " | ".join(NOISES), "|")
-        print("|---" * (5 + len(NOISES)) + "|")
+        columns = ("mAP50", "mAP50:95", "Count error", "No noise", *NOISES)
+        print("| |", " | ".join(columns), "|\n" + "|---" * (1 + len(columns)) + "|")
         for name in names:
-            print(line(name, figures(name, data, out, noise)), flush=True)
+            print(line(name, figures(name, data, out)), flush=True)
 
 
-def figures(name: str, data: Path, out: Path, noise: bool) -> dict:
-    kept = out / f"{name}.json"
-    if not kept.exists() or (noise and not json.loads(kept.read_bytes())["noise"]):
-        evaluation = evaluate(
-            data, out / name if name in TRAINED else name, split="valid", noise=noise
-        )
+def figures(name: str, data: Path, out: Path) -> dict:
+    """For all validation photos, and as ``few`` for those of the noise sweep."""
+    kept, model = out / f"{name}.json", out / name if name in TRAINED else name
+    if not kept.exists():
+        every = evaluate(data, model, split="valid")
+        counter, scores = Counter(model, min_score=LOW_SCORE), every.scores
+        photos = spread(every.photos, NOISE_PHOTOS)
+        few = evaluate_photos(photos, scores.classes, counter, scores.min_score, "valid", True)
         out.mkdir(parents=True, exist_ok=True)
-        kept.write_text(json.dumps(evaluation.figures()))
+        kept.write_text(json.dumps(every.figures() | {"few": few.figures()}))
     return json.loads(kept.read_bytes())
 
 
 def line(name: str, row: dict) -> str:
-    noisy = (f"{row['noise'][level]['map50']:.3f}" if row["noise"] else "" for level in NOISES)
-    return (
-        f"| `{name}` | {row['map50']:.3f} | {row['map50_95']:.3f} | {row['count_error']:.0%} "
-        f"| {row['model']['latency_ms']:.0f} | {' | '.join(noisy)} |"
-    )
+    sweep = (row["few"], *(row["few"]["noise"][level] for level in NOISES))
+    cells = (f"{row['map50']:.3f}", f"{row['map50_95']:.3f}", f"{row['count_error']:.0%}")
+    return " | ".join([f"| `{name}`", *cells, *(f"{part['map50']:.2f}" for part in sweep)]) + " |"
 
 
 if __name__ == "__main__":

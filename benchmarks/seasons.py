@@ -108,8 +108,8 @@ def confusions(cards) -> tuple[int, int]:
     """How many ordered pairs of different cards are taken for one card, and of how many."""
     counter, patterns = Counter(min_score=0.15), []
     for result in counter.count_each([card.path for card in cards]):
-        found, threshold = result.detections, counter.model.settings.min_score
-        rows = detected(found.boxes, found.scores, found.classes, threshold)
+        found, least = result.detections, counter.model.settings.min_score
+        rows = detected(found.boxes, found.scores, found.classes, least)
         patterns.append(View("", 0, rows, result.regions[0].astype(float), True).pattern)
     same = [align(*pair) is not None for pair in itertools.permutations(patterns, 2)]
     return sum(same), len(same)

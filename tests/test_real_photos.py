@@ -12,7 +12,7 @@ import pytest
 from support import DATA, SHARED, needs_photos, run
 
 import trapcount
-from trapcount.core.boxes import centres, ious
+from trapcount.core.boxes import centres, ious, sides
 from trapcount.core.photos import Photo
 from trapcount.evaluate.run import evaluate, evaluate_photos
 from trapcount.labels.read import read_labels
@@ -96,6 +96,12 @@ def test_only_a_heap_is_a_lower_bound(counter):
         (False, False),
     ]
     assert not any(card.lower_bound for card in counter.count_each(CARDS))
+
+
+def test_large_insects_among_frass_are_not_taken_for_one(counter):
+    tray = counter.count_photo(DATA / "unlabelled" / "pest24" / "0035542.jpg")
+    assert sides(tray.detections.boxes).max() < 150
+    assert tray.count >= 15  # of about 19
 
 
 def test_pale_insects_on_cards_kept_out_of_training(counter):

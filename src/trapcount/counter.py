@@ -49,7 +49,7 @@ class Counter:
         scheduler: str | None = None,
     ) -> None:
         if min_score is not None and not 0 <= min_score <= 1:
-            raise TrapcountError(f"The lowest score must be between 0 and 1, not {min_score}.")
+            raise TrapcountError(f"The least score must be between 0 and 1, not {min_score}.")
         model = model if isinstance(model, Model) else Model.load(model, device)
         settings = model.settings
         own = settings.tiling

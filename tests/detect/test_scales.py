@@ -7,7 +7,7 @@ import pytest
 from trapcount import Counter
 from trapcount.core.boxes import Detections, as_boxes, ious, sides
 from trapcount.detect.model import Model
-from trapcount.detect.scales import nested_resolved
+from trapcount.detect.nesting import nested_resolved
 from trapcount.detect.settings import ModelSettings, Scaling
 from trapcount.detect.views import View, square_crop
 from trapcount.sample import drawn_card
@@ -66,6 +66,12 @@ def test_a_box_in_a_box_is_a_part_or_a_member(scores, counted):
     boxes = [[0, 0, 200, 100], [0, 0, 90, 90], [110, 0, 200, 90], [190, 92, 198, 100]]
     resolved = nested_resolved(Detections.of(boxes, scores), 0.45)
     assert np.flatnonzero(resolved.scores >= 0.45).tolist() == counted
+
+
+def test_a_box_over_many_insects_is_a_group_however_small_each_is():
+    insects = [[x, y, x + 25, y + 25] for x in range(10, 200, 50) for y in range(10, 200, 50)]
+    found = Detections.of([[0, 0, 200, 200], *insects], [0.5] + [0.6] * 16)
+    assert (nested_resolved(found, 0.45).scores >= 0.45).tolist() == [False] + [True] * 16
 
 
 @pytest.mark.parametrize("span", [20, 56, 300])

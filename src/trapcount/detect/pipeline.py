@@ -11,7 +11,8 @@ from trapcount.detect import finder, quality
 from trapcount.detect.finder import Sighting
 from trapcount.detect.merge import merge
 from trapcount.detect.model import Model
-from trapcount.detect.scales import nested_resolved, search_scales, small_size, usual_scale
+from trapcount.detect.nesting import nested_resolved
+from trapcount.detect.scales import search_scales, small_size, usual_scale
 from trapcount.detect.search import LONG_SHOT
 from trapcount.detect.views import View
 
@@ -35,7 +36,7 @@ class Finding(NamedTuple):
 
 
 def detect(photo: Photo, model: Model, min_score: float, threads: int = 1) -> Finding:
-    """The insects of at least ``min_score``. Decisions are made at the model's own threshold."""
+    """The insects of at least ``min_score``. Decisions use the model's own least score."""
     settings = model.settings
     detail = math.sqrt(FIRST_DECODE * settings.scaling.pixels / (photo.width * photo.height))
     small = finder.thumbnail(photo.decoded(detail))

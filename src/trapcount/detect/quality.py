@@ -21,7 +21,7 @@ BLOCK = 64
 FLANK = 0.6
 """A block with a weaker edge than this, beside a neighbour's, may hold only that one's flank."""
 CLEAR_SHARE = 0.12
-"""A clear insect scores this much of the way from the threshold to 1."""
+"""A clear insect scores this much of the way from the least score to 1."""
 HEAPED, HEAP_INSECTS = 1.5, 25
 """A heap is this many boxes that are each covered this deep by their neighbours."""
 HEAP = "insects lie on one another, so the count is a lower bound: empty the trap more often"

@@ -6,12 +6,11 @@ finer one is added if the insects are tiny. Each view answers for the sizes that
 """
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from trapcount.core.boxes import Detections, Floats, areas, centres, intersections, sides, sizes
+from trapcount.core.boxes import Detections, Floats, centres, sides, sizes
 from trapcount.core.neighbours import touching_pairs
 from trapcount.core.photos import Photo
 from trapcount.core.regions import Region
@@ -34,12 +33,6 @@ CROWD = 150
 """This many cramped insects call for a finer view, however large the others are."""
 ELBOW_ROOM = 0.5
 """Two insects are as hard to see as one whose size is this share of the way between them."""
-MEMBER = 0.1
-"""A box with less of the outer one's area cannot show that to be a group."""
-BODY = 0.3
-"""A box this near the outer one's middle, in its widths and heights, lies on that insect."""
-INSIDE = 0.7
-"""The share of a part's box that lies in the box of its whole."""
 
 
 class Searched(NamedTuple):
@@ -68,7 +61,6 @@ def search_scales(
     settings: ModelSettings,
     floor: float,
 ) -> Searched:
-
     def look(view: View) -> Detections:
         found = view.in_photo(search(view.pixels, detector, settings, floor))
         return found[region.holds(centres(found.boxes))]
@@ -128,27 +120,3 @@ def _room(boxes: Floats) -> Floats:
     apart = ELBOW_ROOM * np.hypot(*(middles[first] - middles[second]).T)
     np.minimum.at(room, np.concatenate([first, second]), np.tile(apart, 2))
     return room
-
-
-def nested_resolved(found: Detections, min_score: float) -> Detections:
-    """A box inside another is a part of that insect, or else the outer one is a group.
-
-    The less sure of the two is doubted as far as the other is believed.
-    """
-    first, second = touching_pairs(found.boxes)
-    size, scores = areas(found.boxes), found.scores
-    inner, outer = np.where(size[first] < size[second], (first, second), (second, first))
-    nested = intersections(found.boxes[inner], found.boxes[outer]) >= INSIDE * size[inner]
-    inner, outer = inner[nested], outer[nested]
-    member = (scores[inner] > scores[outer]) & (size[inner] >= MEMBER * size[outer])
-    group = np.zeros_like(scores)
-    np.maximum.at(group, outer[member], scores[inner[member]])
-    scores = scores * (1 - group * (group >= min_score))
-    off_centre = (centres(found.boxes[inner]) - centres(found.boxes[outer])) / sides(
-        found.boxes[outer]
-    )
-    on_body = np.hypot(*off_centre.T) < BODY
-    believed = (scores[outer] >= min_score) & (on_body | (scores[outer] > scores[inner]))
-    part = np.zeros_like(scores)
-    np.maximum.at(part, inner[believed], scores[outer[believed]])
-    return replace(found, scores=scores * (1 - part))
