@@ -2,9 +2,13 @@
 
 import hashlib
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+DRAFT_NAME = 50
+"""So many last characters of a file's name go into its draft's, which must fit in 255 bytes."""
 
 
 @contextmanager
@@ -15,7 +19,7 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    draft = path.with_name(f".{secrets.token_hex(4)}.{path.name[-DRAFT_NAME:]}")
     try:
         yield draft
         draft.replace(path)
