@@ -337,3 +337,81 @@ def test_a_name_is_one_class_however_it_is_encoded(tmp_path):
     assert read_labels(tmp_path).with_classes(["Grüne fliege "]).class_counts() == {
         "grüne Fliege": 3
     }
+
+
+@pytest.mark.parametrize("gone", ["north", "south"])
+@pytest.mark.parametrize("format_", ["coco", "voc", "yolo"])
+def test_a_deleted_photos_labels_do_not_go_to_its_namesake(tmp_path, format_, gone):
+    kept = "south" if gone == "north" else "north"
+    photo(tmp_path / "images" / kept / "a.jpg")
+    for folder in ("north", "south"):
+        if format_ == "voc":
+            voc(tmp_path / "labels" / folder / "a.xml", [BOX] * (folder == kept))
+        elif format_ == "yolo":
+            (tmp_path / "labels" / folder).mkdir(parents=True)
+            (tmp_path / "labels" / folder / "a.txt").write_text("0 .15 .3 .2 .2" * (folder == kept))
+    if format_ == "coco":
+        images = [{"id": name, "file_name": f"{name}/a.jpg"} for name in ("north", "south")]
+        coco(tmp_path / "c.json", {"bbox": [10, 20, 40, 20], "image_id": kept}, images=images)
+    assert only_boxes(tmp_path) == [BOX]
+
+
+def test_a_cvat_projects_subsets_tell_photos_of_one_name_apart(tmp_path):
+    images = ""
+    for subset in ("Train", "Validation"):
+        photo(tmp_path / "images" / subset / "a.jpg")
+        box = f'<box label="{subset}" xtl="10" ytl="20" xbr="50" ybr="40"/>'
+        images += f'<image name="a.jpg" subset="{subset}">{box}</image>'
+    (tmp_path / "annotations.xml").write_text(f"<annotations>{images}</annotations>")
+    dataset = read_labels(tmp_path)
+    assert [
+        (p.path.parent.name, p.split, dataset.classes[p.labels.classes[0]]) for p in dataset.photos
+    ] == [("Train", "train", "Train"), ("Validation", "valid", "Validation")]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"), [("txt", "bytes"), ("txt", "link"), ("xml", "link"), ("json", "link")]
+)
+def test_an_unreadable_label_file_costs_only_its_photo(tmp_path, suffix, damage):
+    for name in "ab":
+        photo(tmp_path / f"{name}.jpg")
+    if suffix == "json":
+        coco(tmp_path / "a.json")
+    else:
+        (tmp_path / f"a.{suffix}").touch()
+    if damage == "link":
+        (tmp_path / f"b.{suffix}").symlink_to("gone")
+    else:
+        (tmp_path / f"b.{suffix}").write_bytes(b"\xff\xfe\x80")
+    with pytest.raises(LabelError, match=f"b.{suffix}.*--skip-bad"):
+        read_labels(tmp_path)
+    assert [p.path.name for p in read_labels(tmp_path, skip_bad=True).photos] == ["a.jpg"]
+
+
+@pytest.mark.parametrize("notes", [b"Cards of 2026", b"gr\xfcn"])
+def test_notes_in_a_folder_named_labels_are_no_labels(tmp_path, notes):
+    photo(tmp_path / "labels" / "a.jpg")
+    (tmp_path / "labels" / "a.txt").write_text("0 .15 .3 .2 .2")
+    (tmp_path / "labels" / "README.txt").write_bytes(notes)
+    assert only_boxes(tmp_path / "labels") == [BOX]
+    (tmp_path / "labels" / "b.txt").write_text("0 .15 .3 .2 .2")
+    with pytest.raises(LabelError, match="the photo b is missing"):
+        read_labels(tmp_path / "labels")
+
+
+@pytest.mark.parametrize("name", ["a.json", "."])
+def test_a_coco_file_is_read_from_within_its_folder(tmp_path, monkeypatch, name):
+    photo(tmp_path / "images" / "a.jpg")
+    coco(tmp_path / "annotations" / "a.json", {"bbox": [10, 20, 40, 20]})
+    monkeypatch.chdir(tmp_path / "annotations" if name == "a.json" else tmp_path)
+    assert only_boxes(name) == [BOX]
+
+
+def test_split_lists_of_one_name_in_two_folders(tmp_path):
+    for name, folder in (("a", "first"), ("b", "second")):
+        photo(tmp_path / f"{name}.jpg")
+        (tmp_path / f"{name}.txt").touch()
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "list.txt").write_text(f"../{name}.jpg")
+    (tmp_path / "data.yaml").write_text("train: first/list.txt\nval: second/list.txt\nnames: [fly]")
+    assert [p.split for p in read_labels(tmp_path).photos] == ["train", "valid"]

@@ -16,7 +16,7 @@ from trapcount.labels.records import (
     numbers,
     stated_size,
 )
-from trapcount.labels.tree import Tree, read_bytes, split_named
+from trapcount.labels.tree import Tree, UnreadableFile, read_bytes, split_named
 
 
 def read(tree: Tree) -> Reading:
@@ -24,6 +24,9 @@ def read(tree: Tree) -> Reading:
     for path in tree.with_suffix(".json"):
         try:
             data = json.loads(read_bytes(path))
+        except UnreadableFile as error:
+            reading.fail(path, error.cause)
+            continue
         except (ValueError, RecursionError) as error:
             reading.fail(path, f"not valid JSON ({error})")
             continue

@@ -1,7 +1,7 @@
 """The splits that a data set states in lists: VOC's ImageSets, and YOLO's YAML and text files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from trapcount.core.choices import Split
@@ -42,15 +42,16 @@ def _lists(tree: Tree) -> Iterator[tuple[Split, list[Path]]]:
                     raise LabelError(f"{path}: '{key}' must be a path or a list of paths.")
                 parts = [part for part in place.replace("\\", "/").split("/") if part.strip(".")]
                 if parts and parts[-1].lower() in texts:
-                    yield split, listed_photos(tree, texts[parts[-1].lower()])
-                elif folder := _folder(path.parent, parts):
+                    own = _existing(path.parent, parts, os.path.isfile)
+                    yield split, listed_photos(tree, own or texts[parts[-1].lower()])
+                elif folder := _existing(path.parent, parts, os.path.isdir):
                     yield split, [photo for photo in tree.photos if folder in photo.parents]
 
 
-def _folder(start: Path, parts: list[str]) -> Path | None:
+def _existing(start: Path, parts: list[str], exists: Callable[[Path], bool]) -> Path | None:
     """The longest tail of a stated path that exists: the head is often another computer's."""
     tails = (start.joinpath(*parts[skip:]) for skip in range(len(parts)))
-    return next((tail for tail in tails if os.path.isdir(tail)), None)  # noqa: PTH112
+    return next(filter(exists, tails), None)
 
 
 def listed_photos(tree: Tree, path: Path) -> list[Path]:

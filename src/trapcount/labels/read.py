@@ -16,7 +16,7 @@ from trapcount.labels.dataset import Dataset, Problem
 from trapcount.labels.given_splits import listed_splits
 from trapcount.labels.mend import mended
 from trapcount.labels.records import Reading, Record
-from trapcount.labels.tree import Tree
+from trapcount.labels.tree import Fit, Tree, fit_of
 
 READERS: dict[LabelFormat, Callable[[Tree], Reading]] = {
     "coco": coco.read,
@@ -106,23 +106,35 @@ def _scored(records: Iterable[Record]) -> bool:
 
 
 def _pair(records: list[Record], tree: Tree, problems: list[Problem]) -> dict[Path, Record]:
-    paired: dict[Path, Record] = {}
-    for record in sorted(records, key=lambda record: (_scored([record]), record.split is None)):
+    claims: dict[Path, list[Record]] = {}
+    for record in records:
         stated = Path(os.path.normpath(record.source.parent.resolve() / record.photo_name))
         elsewhere = "/" in record.photo_name and not stated.is_relative_to(tree.folder.resolve())
         found = [stated] if elsewhere and os.path.isfile(stated) else None  # noqa: PTH113
-        found = found or tree.index.find(record.photo_name, record.source)
-        if len(found) != 1:
+        found = found or tree.index.find(record.photo_name, record.source, record.split)
+        if len(found) == 1:
+            claims.setdefault(found[0], []).append(record)
+        else:
             cause = f"could be {' or '.join(map(str, found[:3]))}" if found else "is missing"
             problems.append(
                 Problem("error", record.source, f"the photo {record.photo_name} {cause}")
             )
-        elif found[0] in paired:
-            first = paired[found[0]]
-            message = f"{record.photo_name} is also labelled in {first.source}, which is used"
-            problems.append(Problem("warning", record.source, message))
-            if first.split == "train" and record.split:
-                first.split = record.split
-        else:
-            paired[found[0]] = record
-    return paired
+    return {photo: _rightful(photo, own, problems) for photo, own in claims.items()}
+
+
+def _rightful(photo: Path, claims: list[Record], problems: list[Problem]) -> Record:
+    """The labels that suit a photo best. The others may be those of a namesake that is gone."""
+    if len(claims) == 1:
+        return claims[0]
+
+    def rank(record: Record) -> tuple[bool, Fit, bool]:
+        fit = fit_of(photo, record.photo_name, record.source, record.split)
+        return not _scored([record]), fit, record.split is not None
+
+    first, *others = sorted(claims, key=rank, reverse=True)
+    for record in others:
+        message = f"{record.photo_name} is also labelled in {first.source}, which is used"
+        problems.append(Problem("warning", record.source, message))
+        if first.split in (None, "train") and record.split:
+            first.split = record.split
+    return first

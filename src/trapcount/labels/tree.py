@@ -20,6 +20,17 @@ SPLIT_NAMES: dict[str, Split] = {
 }  # fmt: skip
 
 
+class UnreadableFile(LabelError):
+    """A reader that can do without the file lists ``cause`` among its problems."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.cause}."
+
+
 def split_named(*names: str) -> Split | None:
     """The split that names such as ``val2017`` or ``instances_train`` speak of; the last wins."""
     words = re.findall("[a-z]+", " ".join(names).lower())
@@ -27,9 +38,12 @@ def split_named(*names: str) -> Split | None:
 
 
 def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_LABEL_BYTES:
-        raise LabelError(f"{path} is larger than the limit of 1 GB for a label file.")
-    return path.read_bytes()
+    try:
+        if path.stat().st_size > MAX_LABEL_BYTES:
+            raise UnreadableFile(path, "is larger than the limit of 1 GB for a label file")
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadableFile(path, f"cannot be read ({error.strerror})") from None
 
 
 def read_lines(path: Path, strip: bool = True) -> list[str]:
@@ -40,8 +54,8 @@ def read_lines(path: Path, strip: bool = True) -> list[str]:
             for line in read_bytes(path).decode("utf-8-sig").splitlines()
         ]
     except UnicodeDecodeError:
-        raise LabelError(
-            f"{path} is not UTF-8 text: save it as UTF-8 (in Excel, 'CSV UTF-8')."
+        raise UnreadableFile(
+            path, "is not UTF-8 text: save it as UTF-8 (in Excel, 'CSV UTF-8')"
         ) from None
 
 
@@ -67,28 +81,44 @@ def _folder_fit(
     )
 
 
+_Entry = tuple[Path, str, str, str]
+Fit = tuple[bool, tuple[int, ...], bool]
+"""How well a photo suits a name in a label file. Greater is better."""
+
+
+def _entry(photo: Path) -> _Entry:
+    return photo, os.path.normpath(photo), photo.parent.as_posix(), _key(photo.name)
+
+
+def _fits(entries: Iterable[_Entry], name: str, source: Path, split: Split | None) -> list[Fit]:
+    wanted = _parts(name) or ("",)
+    stated = os.path.normpath(source.parent / name.replace("\\", "/"))
+    asked = source.parent.as_posix(), wanted[:-1], split or split_named(*source.parts[-2:])
+    return [
+        (path == stated, _folder_fit(folder, *asked), own_name == wanted[-1])
+        for _, path, folder, own_name in entries
+    ]
+
+
+def fit_of(photo: Path, name: str, source: Path, split: Split | None) -> Fit:
+    return _fits([_entry(photo)], name, source, split)[0]
+
+
 class PhotoIndex:
     """Finds photos by the names that label files and lists use for them."""
 
     def __init__(self, photos: Iterable[Path]) -> None:
-        self._by_stem: dict[str, list[tuple[Path, str, str, str]]] = defaultdict(list)
+        self._by_stem: dict[str, list[_Entry]] = defaultdict(list)
         for photo in photos:
-            entry = photo, os.path.normpath(photo), photo.parent.as_posix(), _key(photo.name)
-            self._by_stem[_key(photo.stem)].append(entry)
+            self._by_stem[_key(photo.stem)].append(_entry(photo))
 
-    def find(self, name: str, source: Path) -> list[Path]:
+    def find(self, name: str, source: Path, split: Split | None = None) -> list[Path]:
         """The best fits for ``name`` as written in ``source``: more than one if it is ambiguous."""
-        wanted = _parts(name) or ("",)
-        stem = PurePosixPath(wanted[-1]).stem if is_photo_name(wanted[-1]) else wanted[-1]
-        entries = self._by_stem.get(stem, [])
+        last = (_parts(name) or ("",))[-1]
+        entries = self._by_stem.get(PurePosixPath(last).stem if is_photo_name(last) else last, [])
         if len(entries) < 2:
             return [photo for photo, *_ in entries]
-        stated = os.path.normpath(source.parent / name.replace("\\", "/"))
-        asked = source.parent.as_posix(), wanted[:-1], split_named(*source.parts[-2:])
-        fits = [
-            (path == stated, _folder_fit(folder, *asked), own_name == wanted[-1])
-            for _, path, folder, own_name in entries
-        ]
+        fits = _fits(entries, name, source, split)
         best = max(fits)
         return [entry[0] for entry, fit in zip(entries, fits, strict=True) if fit == best]
 
@@ -101,8 +131,8 @@ class Tree:
             raise LabelError(f"{path} does not exist.")
         self.only = path if path.is_file() else None
         self.folder = path.parent if self.only else path
-        if self.only and self.folder.name.lower() == "annotations":
-            self.folder = self.folder.parent
+        if self.only and self.folder.absolute().name.lower() == "annotations":
+            self.folder = self.folder.parent if self.folder.name else Path("..")
 
     @cached_property
     def files(self) -> list[Path]:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from trapcount.core.files import replacing
 from trapcount.labels.records import Reading
-from trapcount.labels.tree import Tree, read_bytes
+from trapcount.labels.tree import Tree, UnreadableFile, read_bytes
 
 
 def documents(tree: Tree, root_tag: str, reading: Reading) -> Iterator[tuple[Path, Element]]:
@@ -19,6 +19,9 @@ def documents(tree: Tree, root_tag: str, reading: Reading) -> Iterator[tuple[Pat
         try:
             empty = b"<annotation/>" if tree.index.find(path.stem, path) else b""
             root = ElementTree.fromstring(read_bytes(path).strip() or empty)
+        except UnreadableFile as error:
+            reading.fail(path, error.cause)
+            continue
         except (ElementTree.ParseError, LookupError, ValueError) as error:
             reading.fail(path, f"not valid XML ({error})")
             continue

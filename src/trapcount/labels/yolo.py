@@ -14,7 +14,7 @@ from trapcount.labels.dataset import Dataset, Problem, class_name
 from trapcount.labels.layout import copied
 from trapcount.labels.records import RawBox, Reading, Record, around, numbers
 from trapcount.labels.split import with_splits
-from trapcount.labels.tree import Tree, read_bytes, read_lines, split_named
+from trapcount.labels.tree import Tree, UnreadableFile, read_bytes, read_lines, split_named
 
 NAME_FILES = ("_darknet.labels", "classes.txt", "obj.names", "classes.names", "labels.txt")
 SPLIT_KEYS: dict[Split, str] = {"train": "train", "valid": "val", "test": "test"}
@@ -29,13 +29,20 @@ def read(tree: Tree) -> Reading:
         if path.name.lower() in NAME_FILES:
             continue
         has_photo = tree.index.find(path.stem, path)
-        if has_photo or ("labels" in path.parts[-3:] and not split_named(path.stem)):
-            names = next((declared[p] for p in path.parents if p in declared), None)
-            names = names or next(iter(declared.values()), None)
+        if not has_photo and ("labels" not in path.parts[-3:] or split_named(path.stem)):
+            continue
+        names = next((declared[p] for p in path.parents if p in declared), None)
+        names = names or next(iter(declared.values()), None)
+        try:
+            boxes = read_boxes(path, names, posed)
+        except UnreadableFile as error:
+            if has_photo:
+                reading.fail(path, error.cause)
+            continue
+        # With neither a photo nor a row of numbers, it is somebody's notes.
+        if has_photo or not boxes or any(box.corners for box in boxes):
             reading.classes += (names or {}).values()
-            reading.records.append(
-                Record(path, path.stem, read_boxes(path, names, posed), normalised=True)
-            )
+            reading.records.append(Record(path, path.stem, boxes, normalised=True))
     if reading.records and not declared:
         message = "no data.yaml or classes.txt names the classes, so their numbers are their names"
         reading.problems.append(Problem("warning", tree.folder, message))
