@@ -23,7 +23,8 @@ def losses(store: Store, thing: Deletable) -> dict[str, int]:
             "counts": f"counts WHERE {own}",
             "events and treatments": f"events WHERE {own}{' OR site = ?1' * whole}",
         }
-        tests |= {"measurements": "measurements WHERE site = ?1"} if whole else {}
+        if whole:
+            tests |= {table: f"{table} WHERE site = ?1" for table in ("measurements", "plans")}
     found = {
         words: store.run(f"SELECT count(*) FROM {test}", thing.id)[0][0]
         for words, test in tests.items()

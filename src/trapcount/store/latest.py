@@ -16,8 +16,8 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 class Page(NamedTuple):
     most: int = -1
     skip: int = 0
-    since: int = 0
-    """Nothing before this time."""
+    since: int = -(2**63)
+    """Nothing before this time. A mistyped year may lie before 1970."""
 
 
 def _rows(store: Store, table: str, where: str, page: Page, *ids: Collection[object]) -> list[Any]:

@@ -119,12 +119,6 @@ def unvetted_folders(store: Store) -> list[str]:
     return [row[0] for row in store.run("SELECT DISTINCT folder FROM photos WHERE NOT vetted")]
 
 
-def least_certain(store: Store, most: int) -> list[StoredPhoto]:
-    """The counted photos that nobody has reviewed, those with the most doubtful boxes first."""
-    wanted = "status = 'ok' AND NOT reviewed AND trap IS NOT NULL"
-    return _photos(store, f"{wanted} ORDER BY doubt DESC, id LIMIT ?", most)
-
-
 def stored_path(store: Store, path: Path) -> bytes:
     """Relative for a photo inside the store's folder, so that the folder can be moved."""
     path, folder = path.resolve(), store.folder.resolve()

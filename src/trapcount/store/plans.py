@@ -46,6 +46,13 @@ def spots_of(store: Store, site: int) -> dict[int, Spot]:
     return {trap: (x, y) for trap, x, y in rows}
 
 
+def hand_over(store: Store, source: int, target: int) -> None:
+    """Give a site's plan to one that has none. Spots mean nothing on another plan."""
+    if not drawing_of(store, target) and not spots_of(store, target):
+        for table in ("plans", "spots"):
+            store.run(f"UPDATE {table} SET site = ? WHERE site = ?", target, source)
+
+
 def put_spots(store: Store, site: int, spots: Mapping[int, Spot | None]) -> None:
     """None takes a trap off the plan."""
     with store.writing():

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from trapcount.core.errors import Conflict
-from trapcount.store import alerts, names
+from trapcount.store import alerts, names, plans, walks
 from trapcount.store.database import Store
 from trapcount.store.traps import all_traps, change_trap
 
@@ -48,8 +48,10 @@ def rename_site(store: Store, site: Site, name: str) -> Site:
 
 
 def merge_sites(store: Store, source: Site, target: Site) -> None:
-    """Where both have a measurement for one day, that of ``target`` stays."""
+    """Where both have a measurement for one day, or both have a plan, ``target``'s stays."""
     with store.writing():
+        walk = [trap.id for site in (target, source) for trap in walks.walk_of(store, site.id)]
+        ordered = walks.is_set(store, source.id)
         taken = {trap.key for trap in all_traps(store, target.id)}
         for trap in all_traps(store, source.id) if source != target else ():
             if trap.key in taken:
@@ -57,6 +59,9 @@ def merge_sites(store: Store, source: Site, target: Site) -> None:
             change_trap(store, trap, site=target.name)
         for table in ("events", "measurements"):
             store.run(f"UPDATE OR IGNORE {table} SET site = ? WHERE site = ?", target.id, source.id)
+        if ordered:
+            walks.set_walk(store, target.id, walk)
+        plans.hand_over(store, source.id, target.id)
         alerts.hand_over(store, "site", source.id, target.id)
         names.hand_over(store, "sites", source.id, source.name, target.id)
 

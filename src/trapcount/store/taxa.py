@@ -85,18 +85,27 @@ def merge_taxa(store: Store, source: Taxon, target: Taxon) -> None:
 def _add_up_counts(store: Store, source: Taxon, target: Taxon) -> None:
     """Left side by side, the later of the two would be taken for a correction of the earlier."""
     last_of_day = f"SELECT *, max(time) FROM counts WHERE taxon = ? GROUP BY trap, time / {DAY}"
+    _add_pairs(store, last_of_day, DAY, source, target)
+    # Of an earlier look that day, one count would otherwise have no row to go to.
+    _add_pairs(store, "SELECT * FROM counts WHERE taxon = ?", 1, source, target)
+
+
+def _add_pairs(store: Store, counts: str, period: int, source: Taxon, target: Taxon) -> None:
+    """Of the ``counts`` of each taxon, those at one trap in one ``period`` of seconds."""
     pairs = store.run(
-        "SELECT a.id, b.id, a.count + b.count, max(a.time, b.time), a.on_card != b.on_card "
-        f"FROM ({last_of_day}) AS a JOIN ({last_of_day}) AS b "
-        f"ON (a.trap, a.time / {DAY}) = (b.trap, b.time / {DAY})",
+        "SELECT a.id, b.id, a.count + b.count, max(a.time, b.time), a.on_card != b.on_card, "
+        f"abs(a.days - b.days) >= 1 FROM ({counts}) AS a JOIN ({counts}) AS b "
+        f"ON (a.trap, a.time / {period}) = (b.trap, b.time / {period})",
         *(source.id, target.id),
     )
-    for gone, kept, total, time, unlike in pairs:
-        if unlike:
-            raise Conflict(
-                f"Only one of the counts {gone} and {kept} is a running total, so they cannot be "
-                "added up: correct or remove one first."
+    for gone, kept, total, time, one_is_total, days_differ in pairs:
+        if one_is_total or days_differ:
+            cause = (
+                f"Only one of the counts {gone} and {kept} is a running total"
+                if one_is_total
+                else f"The counts {gone} and {kept} cover different numbers of days"
             )
+            raise Conflict(f"{cause}, so they cannot be added up: correct or remove one first.")
         store.run("DELETE FROM counts WHERE id = ?", gone)
         store.update("counts", kept, {"count": total, "time": time})
 

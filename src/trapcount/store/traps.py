@@ -13,7 +13,7 @@ from trapcount.core.choices import TrapKind
 from trapcount.core.clock import DAY, HOUR, now, seconds_of, time_at
 from trapcount.core.errors import Conflict, StoreError
 from trapcount.core.settings import Settings, validated
-from trapcount.store import alerts, lengths, names
+from trapcount.store import alerts, lengths, names, plans
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
 
@@ -202,6 +202,11 @@ def merge_traps(store: Store, source: Trap, target: Trap) -> None:
             )
         for table in ("photos", "counts", "events", "insects"):
             store.run(f"UPDATE OR IGNORE {table} SET trap = ? WHERE trap = ?", target.id, source.id)
+        if target.site_id:
+            spots = plans.spots_of(store, target.site_id)
+            plans.put_spots(
+                store, target.site_id, {target.id: spots.get(target.id) or spots.get(source.id)}
+            )
         alerts.hand_over(store, "trap", source.id, target.id)
         names.hand_over(store, "traps", source.id, source.name, target.id)
         _remember(store, source, target.id)

@@ -17,6 +17,10 @@ def walk_of(store: Store, site: int | None) -> list[Trap]:
     return sorted(own, key=lambda trap: (places.get(trap.id, len(places)), _by_number(trap.key)))
 
 
+def is_set(store: Store, site: int | None) -> bool:
+    return store.setting(_setting(site)) is not None
+
+
 def set_walk(store: Store, site: int | None, ids: Sequence[int]) -> None:
     with store.writing():
         if not set(ids) <= {trap.id for trap in walk_of(store, site)}:
