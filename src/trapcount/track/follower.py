@@ -27,6 +27,8 @@ OFF_SEASON = 120 * DAY
 """No card hangs this long unseen, so nothing is matched across such a gap."""
 SPARSE = 5
 """A card with fewer insects can fail to match itself, if its outline is not in view."""
+ONE_SIDED_AFTER = 2
+"""Visits that showed one side only, after which a second side may be another trap's card."""
 MOST_UNDATED = 2
 """A front and a back. More undated photos sent together, if they differ, may be weeks apart."""
 
@@ -66,6 +68,10 @@ class Follower:
     """When *New card* was last ticked."""
     used: bool = False
     """Whether any photo shows this card."""
+    visits: int = 0
+    """Checks so far, of all cards; those that follow within `SAME_DAY` are not counted."""
+    two_sided: bool = False
+    """Whether any card has shown a second side that raised no question."""
 
     def saved(self) -> str:
         return json.dumps(vars(self) | {"sides": [side.saved() for side in self.sides]})
@@ -87,10 +93,11 @@ class Follower:
         for event in events:
             if event not in late:
                 self._apply(event, began)
-        placed = []
+        placed, is_visit = [], self.last is None or began - self.last > SAME_DAY
         for part in self._parts(found):
             placed += self._filling(part) if self.emptied else self._card(part, upcoming)
             self.last, self.used = max(subject.main.time for subject in part), True
+        self.visits += is_visit
         for _, kind in late:
             self._apply((self.last or began, kind), began)
         differing = len(found) > MOST_UNDATED or not all(subject.agrees for subject in found)
@@ -184,11 +191,12 @@ class Follower:
     def _card(self, found: list[Subject], upcoming: Callable[[], Sequence[View]]) -> list[Placed]:
         fits, placed, inferred = self._fits(found), [], False
         doubt: Question | None = None
+        had_both = len(self.sides) == 2
         if self.sides and not any(fits) and not any(subject.answer for subject in found):
             verdict = self._unmatched(found, upcoming)
             if verdict == "new-card":
                 self._begin(self.last)
-                inferred = True
+                inferred, had_both = True, False
             elif verdict == "other-side":
                 self.sides.append(CardSide(1, self.start, outlines=[found[0].main.outline]))
             elif verdict != "same-card":
@@ -215,7 +223,37 @@ class Follower:
                 taken.append(fit[0])
             else:
                 placed += self._unproven(subject, taken, doubt)
+        if not had_both and not any(one.question for one in placed):
+            unproven = [subject for subject, fit in zip(found, fits, strict=True) if not fit]
+            stray = self._stray(unproven, placed, upcoming)
+            placed = [one._replace(question="stray") if one.id == stray else one for one in placed]
+        if not any(one.question for one in placed):
+            self.two_sided |= any(one.side == 1 for one in placed)
         return [one._replace(inferred=inferred) for one in placed]
+
+    def _stray(
+        self,
+        unproven: Sequence[Subject],
+        placed: Sequence[Placed],
+        upcoming: Callable[[], Sequence[View]],
+    ) -> str | None:
+        """The photo that has just given the card a second side, if it may be another trap's.
+
+        Nothing in a photo tells a back from another card. So it is doubted only where the trap has
+        always shown one side, and the next visit again shows that side alone.
+        """
+        if self.two_sided or self.visits < ONE_SIDED_AFTER or len(self.sides) != 2:
+            return None
+        side_of = {one.id: one.side for one in placed if one.role == "main"}
+        for subject in unproven:
+            main = subject.main
+            if subject.side or subject.answer or main.count < SPARSE or main.id not in side_of:
+                continue
+            later, other = upcoming(), self.sides[1 - side_of[main.id]]
+            next_visit = later and later[0].time - main.time > SAME_DAY
+            if next_visit and all(other.fit(view) is not None for view in later):
+                return main.id
+        return None
 
     def _unmatched(
         self, found: Sequence[Subject], upcoming: Callable[[], Sequence[View]]
@@ -263,6 +301,9 @@ class Follower:
         # Two photos that fill the frame and differ may as well be two parts of one side.
         unclear = bool(taken and main.count) and not (subject.side or answer)
         unclear &= not main.framed and not any(side.framed for side in taken)
+        # A card has no two fronts, and no two backs.
+        if subject.side and not answer and main.count >= FEWEST_TELLING:
+            unclear = any(side.label == subject.side for side in taken)
         taken.append(self._side())
         return self._add(subject, taken[-1], None, "side" if unclear else None)
 
