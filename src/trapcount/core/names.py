@@ -10,12 +10,13 @@ class FreeNames:
     def take(self, stem: str) -> str:
         """``stem`` the first time, then ``stem-2``, ``stem-3`` and so on."""
         name = stem
-        while _key(name) in self._last_number:
-            self._last_number[_key(stem)] += 1
-            name = f"{stem}-{self._last_number[_key(stem)]}"
-        self._last_number[_key(name)] = 1
+        while folded(name) in self._last_number:
+            self._last_number[folded(stem)] += 1
+            name = f"{stem}-{self._last_number[folded(stem)]}"
+        self._last_number[folded(name)] = 1
         return name
 
 
-def _key(name: str) -> str:
+def folded(name: str) -> str:
+    """The same for all spellings that a file system may take for one name."""
     return unicodedata.normalize("NFC", name).casefold()

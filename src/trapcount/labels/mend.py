@@ -13,6 +13,10 @@ from trapcount.labels.records import Record
 
 ROUNDING = 1.5
 """Boxes that leave the photo by less than this are cut without a word."""
+LEAST_INSIDE = 0.1
+"""A box with a smaller share of its area inside the photo is an error, and is not cut."""
+SAME_SHAPE, OVERHANG = 0.01, 1.02
+"""How far two frames' shapes may differ, and how far a box may reach and still fit a frame."""
 
 
 def mended(
@@ -41,7 +45,7 @@ def mended(
         ("error", ~numeric, "has no box, or one that is not four numbers"),
         ("error", classes < 0, "has no class, or one that is not declared"),
         ("error", areas(upright) <= 0, "has no area"),
-        ("error", areas(boxes) < 0.1 * areas(upright), outside),
+        ("error", areas(boxes) < LEAST_INSIDE * areas(upright), outside),
         ("mended", repeated, "repeats another box and is left out"),
         ("mended", (stated != ordered).any(1), "had its corners swapped"),
         ("mended", (np.abs(boxes - upright) > ROUNDING).any(1), "is cut at the photo's edge"),
@@ -71,18 +75,19 @@ def _upright(boxes: Floats, record: Record, photo: Photo) -> tuple[Floats, str]:
     if record.stated_size and record.stated_size != frame:
         stretch = np.divide(frame, usable or frame)
         stated = "the stated size {:g}x{:g} is not the photo's".format(*record.stated_size)
-        if usable and abs(stretch[0] / stretch[1] - 1) < 0.01 and not _outside(boxes, usable):
+        same_shape = abs(stretch[0] / stretch[1] - 1) < SAME_SHAPE
+        if usable and same_shape and not _outside(boxes, usable):
             boxes = as_boxes(boxes * np.tile(stretch, 2))
             changes.append(f"{stated}, so the boxes are scaled to the photo")
         else:
             changes.append(f"{stated} and is ignored")
-    return stored_to_upright(boxes, photo.orientation, size) if turned else boxes, "; ".join(
-        changes
-    )
+    if turned:
+        boxes = stored_to_upright(boxes, photo.orientation, size)
+    return boxes, "; ".join(changes)
 
 
 def _outside(boxes: Floats, size: tuple[float, ...]) -> int:
-    return int((boxes[:, 2:] > np.multiply(size, 1.02)).any(1).sum())
+    return int((boxes[:, 2:] > np.multiply(size, OVERHANG)).any(1).sum())
 
 
 def _in_stored_pixels(

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from trapcount.core.choices import Split
 from trapcount.core.errors import LabelError
 from trapcount.core.folders import is_photo_name, shared_start, walk
+from trapcount.core.names import folded
 
 MAX_LABEL_BYTES = 1_000_000_000
 SPLIT_NAMES: dict[str, Split] = {
@@ -59,12 +59,8 @@ def read_lines(path: Path, strip: bool = True) -> list[str]:
         ) from None
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _parts(name: str) -> tuple[str, ...]:
-    return PurePosixPath(_key(name).strip().replace("\\", "/")).parts
+    return PurePosixPath(folded(name).strip().replace("\\", "/")).parts
 
 
 @lru_cache(100_000)
@@ -87,7 +83,7 @@ Fit = tuple[bool, tuple[int, ...], bool]
 
 
 def _entry(photo: Path) -> _Entry:
-    return photo, os.path.normpath(photo), photo.parent.as_posix(), _key(photo.name)
+    return photo, os.path.normpath(photo), photo.parent.as_posix(), folded(photo.name)
 
 
 def _fits(entries: Iterable[_Entry], name: str, source: Path, split: Split | None) -> list[Fit]:
@@ -110,7 +106,7 @@ class PhotoIndex:
     def __init__(self, photos: Iterable[Path]) -> None:
         self._by_stem: dict[str, list[_Entry]] = defaultdict(list)
         for photo in photos:
-            self._by_stem[_key(photo.stem)].append(_entry(photo))
+            self._by_stem[folded(photo.stem)].append(_entry(photo))
 
     def find(self, name: str, source: Path, split: Split | None = None) -> list[Path]:
         """The best fits for ``name`` as written in ``source``: more than one if it is ambiguous."""

@@ -18,7 +18,7 @@ from trapcount.store.photos import StoredPhoto, photo_with
 from trapcount.store.traps import touch
 
 DOUBT_WIDTH = 0.1
-"""Boxes that score about this near the threshold are as often wrong as right."""
+"""Boxes that score about this near the least score are as often wrong as right."""
 DOUBT_PRIOR = 5
 """Insects added below the line, so that one doubtful box on a bare card does not lead the queue."""
 COLUMNS = 6

@@ -20,6 +20,8 @@ OLD_COPY = "trapcount.format-{}.db"
 LOCK_SECONDS = 600
 OLDEST_SQLITE = (3, 35)
 """It brought RETURNING, and ON CONFLICT DO UPDATE with no target."""
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Takes a JSON list, which may be longer than SQLite's limit on parameters."""
 
 
 class Store:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from trapcount.core.choices import Question, Side
 from trapcount.core.errors import Missing
-from trapcount.store.database import Store
+from trapcount.store.database import AMONG, Store
 
 
 class StoredView(NamedTuple):
@@ -99,7 +99,7 @@ def put_checkpoints(
     store: Store, trap: int, new: Sequence[Checkpoint], kept: Iterable[int]
 ) -> None:
     store.run(
-        "DELETE FROM checkpoints WHERE trap = ? AND checks NOT IN (SELECT value FROM json_each(?))",
+        f"DELETE FROM checkpoints WHERE trap = ? AND checks NOT {AMONG}",
         *(trap, json.dumps(list(kept))),
     )
     store.put("checkpoints", *(point._asdict() | {"trap": trap} for point in new))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trapcount.core.boxes import Ints
-from trapcount.store.database import Store
-from trapcount.store.looks import AMONG, GIVEN
+from trapcount.store.database import AMONG, Store
+from trapcount.store.looks import GIVEN
 
 OWN = "iif(state IN ('refused', 'dismissed'), -1, taxon)"
 """What an insect is counted as."""

@@ -5,12 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from trapcount.core.clock import DAY
-from trapcount.store.database import Store
+from trapcount.store.database import AMONG, Store
 from trapcount.store.entries import Count, Event
 from trapcount.store.photos import StoredPhoto
 from trapcount.store.traps import Trap
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Page(NamedTuple):
@@ -32,12 +30,12 @@ def _rows(store: Store, table: str, where: str, page: Page, *ids: Collection[obj
 
 
 def photos(store: Store, traps: Sequence[Trap], page: Page) -> list[StoredPhoto]:
-    rows = _rows(store, "photos", f"trap {_AMONG}", page, [trap.id for trap in traps])
+    rows = _rows(store, "photos", f"trap {AMONG}", page, [trap.id for trap in traps])
     return list(map(StoredPhoto._make, rows))
 
 
 def counts(store: Store, traps: Sequence[Trap], page: Page) -> list[Count]:
-    rows = _rows(store, "counts", f"trap {_AMONG}", page, [trap.id for trap in traps])
+    rows = _rows(store, "counts", f"trap {AMONG}", page, [trap.id for trap in traps])
     return list(map(Count._make, rows))
 
 
@@ -45,7 +43,7 @@ def events(
     store: Store, traps: Sequence[Trap], page: Page, sites: Collection[int | None] = ()
 ) -> list[Event]:
     """With the treatments of these whole ``sites``."""
-    where, ids = f"trap {_AMONG} OR site {_AMONG}", [trap.id for trap in traps]
+    where, ids = f"trap {AMONG} OR site {AMONG}", [trap.id for trap in traps]
     return list(map(Event._make, _rows(store, "events", where, page, ids, sites)))
 
 
@@ -53,7 +51,7 @@ def days_checked(store: Store, traps: Sequence[Trap], page: Page) -> list[tuple[
     """Each trap's id with each day, counted from 1970, on which it has a photo or a count."""
     ids = json.dumps([trap.id for trap in traps])
     days = " UNION ".join(
-        f"SELECT DISTINCT trap, time / {DAY} FROM {table} WHERE trap {_AMONG}"
+        f"SELECT DISTINCT trap, time / {DAY} FROM {table} WHERE trap {AMONG}"
         for table in ("photos", "counts")
     )
     return store.run(f"{days} ORDER BY 2 DESC, 1 LIMIT ? OFFSET ?", ids, ids, page.most, page.skip)
@@ -65,7 +63,7 @@ def days_asking(
     """The same, but every day on which a check began that has one of these questions."""
     return store.run(
         f"SELECT DISTINCT trap, check_time / {DAY} FROM views "
-        f"WHERE question {_AMONG} AND +trap {_AMONG} ORDER BY 2 DESC, 1",
+        f"WHERE question {AMONG} AND +trap {AMONG} ORDER BY 2 DESC, 1",
         *(json.dumps(list(questions)), json.dumps([trap.id for trap in traps])),
     )
 
@@ -92,6 +90,6 @@ def last_times(store: Store) -> dict[int, int]:
 def insects_shown(store: Store, shown: Sequence[StoredPhoto]) -> dict[str, int | None]:
     """By photo, with people's rulings, as of the last time that its trap was followed."""
     ids = json.dumps([photo.id for photo in shown])
-    rows = store.run(f"SELECT photo, totals FROM views WHERE photo {_AMONG}", ids)
+    rows = store.run(f"SELECT photo, totals FROM views WHERE photo {AMONG}", ids)
     followed = {id_: sum(row[1] for row in json.loads(totals)) for id_, totals in rows}
     return {photo.id: followed.get(photo.id, photo.found) for photo in shown}

@@ -10,9 +10,8 @@ import numpy as np
 
 from trapcount.core.boxes import Floats
 from trapcount.core.errors import Missing
-from trapcount.store.database import Store
+from trapcount.store.database import AMONG, Store
 
-AMONG = "IN (SELECT value FROM json_each(?))"
 GIVEN = "(named OR state = 'refused')"
 """A person has said what the insect is."""
 Box = tuple[float, ...]

@@ -18,7 +18,7 @@ UPLOADS = "photos"
 """The store's own folder of photos."""
 Dating = Literal["given", "photo", "upload"]
 ID_LENGTH = 20
-MARGIN_OF_FRAME = 0.97
+FILLS_PHOTO = 0.97
 """An outline with more of the photo than this inside it is the photo's edge, not a card's."""
 
 
@@ -65,7 +65,7 @@ class StoredPhoto(NamedTuple):
         """Whether the photo shows the card's outline."""
         xs, ys = zip(*self.corners, strict=True)
         inside = (max(xs) - min(xs)) * (max(ys) - min(ys))
-        return inside < MARGIN_OF_FRAME * self.width * self.height
+        return inside < FILLS_PHOTO * self.width * self.height
 
 
 def _photos(store: Store, where: str, *values: object) -> list[StoredPhoto]:

@@ -47,5 +47,5 @@ def place_of(store: Store, photo: StoredPhoto) -> Place:
 
 
 def close_calls(photo: StoredPhoto) -> int:
-    """About how many of its boxes score near the threshold, on either side of it."""
+    """About how many of its boxes score near the least score, on either side of it."""
     return round(photo.doubt * ((photo.found or 0) + DOUBT_PRIOR))

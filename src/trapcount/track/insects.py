@@ -15,7 +15,7 @@ State = Literal["tentative", "confirmed", "refused", "dismissed"]
 DISMISSED = -1
 """In place of a suggested taxon: it is like what a person said are no insects."""
 CLEAR_MARGIN = 0.15
-"""A box that leads the threshold by this much needs no second photo."""
+"""A box that leads the least score by this much needs no second photo."""
 BORNE_OUT = 3
 """Sightings after which an insect stays counted, however it fades as it decays."""
 PASSING = 2

@@ -37,7 +37,7 @@ class Pattern(NamedTuple):
     points: Floats
     sizes: Floats
     sure: Flags
-    """False for boxes under the minimum score."""
+    """False for boxes under the least score."""
     outline: Floats
     """The corners of the card, or of the frame."""
 

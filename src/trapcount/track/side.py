@@ -19,7 +19,7 @@ FEWEST_TELLING = 3
 RECENT = 3
 """An insect seen in this many latest photos helps to align the next."""
 FORGOTTEN_AFTER = 30
-"""Photos without it, after which a box that never reached the threshold is forgotten."""
+"""Photos without it, after which a box that never reached the least score is forgotten."""
 VIEWS_KEPT = 5
 """What none of this many latest photos had in view may have been there all along."""
 STILL = 0.02
@@ -31,7 +31,7 @@ MARK = np.dtype(
         ("size", "<f8"),
         ("margin", "<f8"),
         ("missed", "<i4"),
-        ("lasting", "?"),  # it has reached the threshold or been ruled on
+        ("lasting", "?"),  # it has reached the least score or been ruled on
         ("carried", "?"),
     ]
 )
@@ -67,7 +67,7 @@ class CardSide:
 
     def loose_fit(self, view: View) -> Floats:
         """The mapping onto a photo that is taken to show this side."""
-        # With hardly any insects, specks and ink that scored under the threshold show the way.
+        # With hardly any insects, specks and ink that scored under the least score show the way.
         specks = self.pattern()._replace(sure=self.marks["missed"] < RECENT)
         matrix = align(specks, view.pattern)
         return by_outline(specks, view.pattern) if matrix is None else matrix

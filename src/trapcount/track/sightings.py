@@ -20,7 +20,7 @@ SIGHTING = np.dtype(
     [
         ("box", "<f4", 4),
         ("score", "<f4"),
-        ("margin", "<f4"),  # the score's lead on the minimum score
+        ("margin", "<f4"),  # the score's lead on the least score
         ("taxon", "<i4"),  # the model's class
         ("track", "<i8"),  # the same in all sightings of one insect
         ("source", "u1"),
@@ -66,7 +66,7 @@ class Ruling(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A counted photo, with its boxes down to well below the minimum score."""
+    """A counted photo, with its boxes down to well below the least score."""
 
     id: str
     time: int
@@ -100,10 +100,10 @@ def overlapping(first: Floats, second: Floats, least: float = SAME_BOX) -> tuple
     return one_to_one(one[order], other[order])
 
 
-def detected(boxes: Floats, scores: Floats, taxa: Ints, threshold: float) -> Sightings:
+def detected(boxes: Floats, scores: Floats, taxa: Ints, min_score: float) -> Sightings:
     rows = np.zeros(len(boxes), SIGHTING)
     rows["box"], rows["score"], rows["taxon"] = boxes, scores, taxa
-    rows["margin"] = rows["score"] - np.float32(threshold)
+    rows["margin"] = rows["score"] - np.float32(min_score)
     return rows
 
 
