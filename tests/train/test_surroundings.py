@@ -1,11 +1,13 @@
 """Training's dealings with MLflow, the GPU, and other systems' paths and processes."""
 
 import ntpath
+import shutil
 import subprocess
 import sys
 from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from support import drawn_dataset
 
@@ -17,7 +19,7 @@ from trapcount.train.machine import Machine
 from trapcount.train.tracking import Tracker
 
 
-def test_mlflow_stays_in_an_oddly_named_folder_and_outlives_a_failing_file_store(
+def test_mlflow_stays_in_an_oddly_named_folder_and_outlives_a_failing_file_store_and_deletion(
     tmp_path, monkeypatch
 ):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
@@ -36,6 +38,13 @@ def test_mlflow_stays_in_an_oddly_named_folder_and_outlives_a_failing_file_store
     assert tracker._client.get_run(tracker.run_id).info.status == "FINISHED"
     assert "Some records were lost" in tracker.how_to_open()
     assert "boto3" in tracker.failure
+
+    assert not [file for file in psutil.Process().open_files() if "mlflow.db" in file.path]
+    shutil.rmtree(out)
+    with Tracker(out, None, tracker.run_id) as again:
+        again.figures({"box_loss": 0.5})
+    assert again.run_id != tracker.run_id
+    assert again._client.get_run(again.run_id).data.metrics == {"box_loss": 0.5}
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that PyTorch cannot use")

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
+from uuid import uuid4
 
 # Read once, when MLflow loads.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-from mlflow import MlflowClient
+# A pool would keep the database open, and Windows cannot delete a folder with an open file.
+os.environ.setdefault("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
+from mlflow import MlflowClient, MlflowException
 from mlflow.entities import Metric, Param
 from sqlalchemy import URL
 
@@ -30,6 +33,15 @@ def _cause(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
+def _uncached(uri: str) -> str:
+    """The SQLite database at ``uri``, under an address that this process has not used yet.
+
+    MLflow makes a database's tables once for each address, so it would find none in a folder
+    that was deleted and made again. The digits of a timeout of about 20 s set each address apart.
+    """
+    return f"{uri}?timeout=20.{uuid4().int}"
+
+
 class Tracker:
     """Once a run has begun, a failing server or file store costs records but never the training."""
 
@@ -41,13 +53,13 @@ class Tracker:
         self.uri = given or str(URL.create("sqlite", database=(local / "mlflow.db").as_posix()))
         self.failure = ""
         try:
-            self._client = MlflowClient(self.uri)
+            self._client = MlflowClient(given or _uncached(self.uri))
             known = self._client.get_experiment_by_name(EXPERIMENT)
             files = None if given else (local / "artifacts").as_uri()
             self._experiment = (
                 known.experiment_id if known else self._client.create_experiment(EXPERIMENT, files)
             )
-            if run_id is None:
+            if run_id is None or not self._knows(run_id):
                 run_id = self._client.create_run(
                     self._experiment, run_name=out.resolve().name
                 ).info.run_id
@@ -55,6 +67,16 @@ class Tracker:
             self._client.update_run(run_id, "RUNNING")
         except Exception as error:
             raise TrapcountError(f"MLflow cannot be used: {_cause(error)}") from None
+
+    def _knows(self, run_id: str) -> bool:
+        """A resumed run whose record is gone gets a new one."""
+        try:
+            self._client.get_run(run_id)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return False
+        return True
 
     def __enter__(self) -> Self:
         return self
