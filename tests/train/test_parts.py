@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,11 +15,13 @@ from trapcount.labels.dataset import LabelledPhoto
 from trapcount.labels.read import read_labels
 from trapcount.networks.build import build
 from trapcount.networks.weights import write_tensors
+from trapcount.train import progress
 from trapcount.train import sampler as sampler_module
 from trapcount.train.anchors import fitted_anchors
 from trapcount.train.batch import Batch
-from trapcount.train.loop import Schedule, fit
+from trapcount.train.loop import Report, Schedule, fit
 from trapcount.train.loss_anchored import anchored_batch, anchored_loss
+from trapcount.train.memory import memory_note
 from trapcount.train.overlap import overlap_losses
 from trapcount.train.patch import Patch
 from trapcount.train.plan import plan
@@ -158,6 +161,29 @@ def test_starting_weights_load_where_they_fit_and_pickles_do_not(tmp_path):
     torch.save(plain.state_dict(), tmp_path / "coco.pt")
     with pytest.raises(ModelError, match="never loaded"):
         initialise(network, str(tmp_path / "coco.pt"), ("a", "b"))
+
+
+def test_a_recipe_too_large_for_a_laptop_names_its_memory_and_a_smaller_batch():
+    ours, paper = (
+        memory_note(build(RECIPES[name].network, 2), RECIPES[name])
+        for name in ("trapnet", "agripest-yolo")
+    )
+    assert ours == ""
+    assert (
+        paper == "This takes about 7 GB of memory. A new run with --set batch=4 takes about 3 GB."
+    )
+
+
+def test_a_log_gets_a_line_a_minute_within_a_long_epoch(monkeypatch):
+    said, now = [], 0
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now))
+    with progress.showing(said.append) as show:
+        for now in range(25, 175, 25):
+            show(Report(1, now / 1000, 1000 - now, {}))
+    assert said == [
+        "In epoch 1: 7.5% of the run is done; 15 min left",
+        "In epoch 1: 15.0% of the run is done; 14 min left",
+    ]
 
 
 class Killed(Exception):

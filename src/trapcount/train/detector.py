@@ -17,6 +17,7 @@ from trapcount.train.learner import Loss
 from trapcount.train.loop import Report, Schedule, Validate, fit
 from trapcount.train.loss_anchored import anchored_batch, anchored_loss
 from trapcount.train.loss_trapnet import trapnet_batch, trapnet_loss
+from trapcount.train.memory import memory_note
 from trapcount.train.patch import Rng
 from trapcount.train.plan import Scaled, scaled_sides
 from trapcount.train.run import Run
@@ -46,6 +47,8 @@ def started(sampler: Sampler, run: Run, stage: str) -> nn.Module:
     network = build(recipe.network, len(classes))
     if not run.checkpoint(stage).exists():
         run.say(initialise(network, recipe.start, classes))
+    if run.machine.device.type == "cpu" and (note := memory_note(network, recipe)):
+        run.say(note)
     return network
 
 

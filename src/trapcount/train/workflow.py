@@ -30,7 +30,7 @@ from trapcount.train.labelled import insects_of, read_and_split
 from trapcount.train.loop import Report
 from trapcount.train.machine import Machine
 from trapcount.train.plan import plan, region_for
-from trapcount.train.progress import showing
+from trapcount.train.progress import print_now, showing
 from trapcount.train.run import Job, Run, begin, record_split
 from trapcount.train.sampler import Sampler
 from trapcount.train.start import chosen_recipe, start_name
@@ -53,7 +53,7 @@ def train(
     mlflow: str | None = None,
     resume: bool = False,
     device: Device | None = None,
-    say: Callable[[str], None] = print,
+    say: Callable[[str], None] = print_now,
 ) -> Evaluation | None:
     """Train a model into the folder ``out``; the arguments are those of ``trapcount train``.
 
