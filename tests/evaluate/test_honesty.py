@@ -61,13 +61,18 @@ def test_training_photos_are_left_out_wherever_they_have_moved(tmp_path):
     evaluation = evaluate(moved, model)
     assert (evaluation.split, [p.path.name for p in evaluation.photos]) == ("test", ["1.jpg"])
     assert evaluation.model["latency_ms"] > 0
+    assert evaluate(moved, model, split="valid").tuned
+    drawn_dataset(tmp_path / "other" / "valid", photos=1, seed=1)
+    assert not evaluate(tmp_path / "other", model).tuned
+    with pytest.raises(TrapcountError, match="between 0 and 1"):
+        evaluate(moved, model, min_score=50)
     (model / "seen.json").write_text("[")
     with pytest.raises(TrapcountError, match="damaged"):
         evaluate(moved, model)
 
 
 def test_the_trap_finder_is_scored_on_card_boxes(tmp_path):
-    data = drawn_dataset(tmp_path, photos=2)
+    data = drawn_dataset(tmp_path / "data", photos=2)
     document = json.loads((data / "labels.json").read_text())
     document["categories"].append({"id": 9, "name": "card"})
     for image, box in enumerate(([0, 0, 256, 192], [0, 0, 40, 40])):
@@ -75,6 +80,10 @@ def test_the_trap_finder_is_scored_on_card_boxes(tmp_path):
     (data / "labels.json").write_text(json.dumps(document))
     figures = evaluate(data, "fast", card_class="card").figures()
     assert (figures["boxes"], figures["cards"]["recall"]) == (16, 0.5)
+    flies = shutil.copytree(BUNDLED / "fast", tmp_path / "flies")
+    settings = json.loads((flies / "model.json").read_text()) | {"classes": ["fly"]}
+    (flies / "model.json").write_text(json.dumps(settings))
+    assert evaluate(data, flies, card_class="card").figures()["boxes"] == 8
 
 
 def made_up(rng, cards, min_score=None):

@@ -13,7 +13,7 @@ import trapcount
 from trapcount import Counter, TrapcountError
 from trapcount.detect.model import model_folder, read_settings
 from trapcount.evaluate.run import evaluate
-from trapcount.evaluate.seen import write_seen
+from trapcount.evaluate.seen import count_seen, write_seen
 from trapcount.labels.read import read_labels
 from trapcount.sample import FLY, Species, draw_insect
 from trapcount.season.labelled import review_from
@@ -158,10 +158,13 @@ def test_in_labelled_photos_the_unlabelled_are_something_else(tmp_path):
 def test_a_detector_that_knows_the_photos_is_said_to_flatter(tmp_path):
     labels = drawn_dataset(tmp_path / "labels", photos=1)
     trained = shutil.copytree(model_folder("fast"), tmp_path / "trained")
-    write_seen([replace(photo, split="train") for photo in read_labels(labels).photos], trained)
+    others = drawn_dataset(tmp_path / "others", photos=1, seed=1)
+    photos = [*read_labels(labels).photos, *read_labels(others).photos]
+    write_seen([replace(photo, split="train") for photo in photos], trained)
     lesson = trapcount.learn(labels, tmp_path / "names", model=trained, min_score=0.3)
     assert "trained on 1 of these photos" in lesson.notes[0]
     assert read_settings(lesson.folder).min_score == 0.3
+    assert count_seen(photos, lesson.folder, "train") == 2
 
 
 def test_a_store_teaches_what_people_named_in_it(tmp_path):

@@ -13,7 +13,7 @@ import numpy as np
 
 from trapcount.core.boxes import Detections, Ints
 from trapcount.core.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
-from trapcount.core.errors import LabelError
+from trapcount.core.errors import LabelError, TrapcountError
 from trapcount.core.intervals import Estimate
 from trapcount.core.photos import Photo
 from trapcount.counter import Counter
@@ -28,7 +28,7 @@ from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.interval import count_error
 from trapcount.evaluate.noise import SWEEP
 from trapcount.evaluate.predictions import read_predictions
-from trapcount.evaluate.seen import as_seen, chosen_split
+from trapcount.evaluate.seen import as_seen, chosen_split, count_seen
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.labels.groups import groups
 from trapcount.labels.tree import PhotoIndex, read_lines
@@ -112,6 +112,8 @@ def evaluate(
     skip_bad: bool = False,
 ) -> Evaluation:
     """Score a model on labelled photos; the arguments are those of ``trapcount evaluate``."""
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise TrapcountError(f"The least score must be between 0 and 1, not {min_score}.")
     dataset = read_data(data, skip_bad=skip_bad)
     notes = []
     if left := [problem for problem in dataset.problems if problem.level != "mended"]:
@@ -119,11 +121,13 @@ def evaluate(
     loaded = _with_seams(Model.load(model), join_seams) if predictions is None else None
     seen = as_seen(dataset, loaded.folder) if loaded else None
     dataset, split, about_split = chosen_split(dataset, seen, split)
-    photos, cards = _part(dataset, split), []
+    cards = []
     if card_class:
         card = dataset.class_named(card_class)
         cards = _part(dataset.with_classes([card]), split)
-        classes = classes or [name for name in dataset.classes if name != card]
+        dataset = dataset.with_classes([name for name in dataset.classes if name != card])
+    photos = _part(dataset, split)
+    named = {name: _listed(Path(file), photos) for name, file in (subsets or {}).items()}
     if loaded is None:
         if noise or cards:
             raise LabelError("--noise and --card-class need a model, not saved predictions.")
@@ -138,7 +142,7 @@ def evaluate(
         counter = Counter(loaded, min_score=least, tiling=tiling, merge=merge)
         numbers = numbering(counter.classes, dataset, classes, loaded.settings.left_out)
         photos = _numbered(photos, numbers)
-        tuned = bool(seen) and split == "valid" and min_score is None
+        tuned = min_score is None and count_seen(photos, loaded.folder, "valid") > 0
         min_score = loaded.settings.min_score if min_score is None else min_score
         evaluation = evaluate_photos(
             photos, numbers.names, counter, min_score, split or "all", noise, numbers.found
@@ -149,7 +153,6 @@ def evaluate(
             cards=card_figures(cards, loaded) if cards else {},
             tuned=tuned,
         )
-    named = {name: _listed(Path(file), photos) for name, file in (subsets or {}).items()}
     return replace(evaluation, subsets=named, notes=[*notes, *numbers.notes, *about_split])
 
 

@@ -19,12 +19,33 @@ def _fingerprint(photo: LabelledPhoto) -> str:
     return digest_of(photo.path)[:16]
 
 
-def write_seen(photos: Sequence[LabelledPhoto], folder: Path) -> None:
-    """A photo that is in two splits goes on record with the one that taught the model more."""
+def _read_seen(folder: Path) -> dict[str, Split]:
+    """The split of each fingerprint. Empty for a model that has no record."""
+    path = folder / SEEN_FILE
+    try:
+        return _Record.validate_json(path.read_bytes()) if path.is_file() else {}
+    except ValidationError:
+        raise ModelError(f"{path} is damaged: delete it to use the model without it.") from None
+
+
+def write_seen(photos: Sequence[LabelledPhoto], folder: Path, base: Path | None = None) -> None:
+    """A photo that is in two splits goes on record with the one that taught the model more.
+
+    So do the training photos of ``base``, the model that this one was made from.
+    """
     order = {"test": 0, "valid": 1}
     ranked = sorted(photos, key=lambda photo: order.get(photo.split or "", 2))
+    record = {_fingerprint(photo): photo.split for photo in ranked}
+    if base:
+        record |= {key: split for key, split in _read_seen(base).items() if split == "train"}
     with replacing(folder / SEEN_FILE) as draft:
-        draft.write_text(json.dumps({_fingerprint(p): p.split for p in ranked}, indent=0), "utf-8")
+        draft.write_text(json.dumps(record, indent=0), "utf-8")
+
+
+def count_seen(photos: Sequence[LabelledPhoto], folder: Path, split: Split) -> int:
+    """How many of the photos the model in ``folder`` had in this split."""
+    record = _read_seen(folder)
+    return sum(record.get(_fingerprint(photo)) == split for photo in photos) if record else 0
 
 
 def as_seen(dataset: Dataset, folder: Path) -> Dataset | None:
@@ -32,13 +53,8 @@ def as_seen(dataset: Dataset, folder: Path) -> Dataset | None:
 
     Where the model knows some of them, a photo that is new to it and has no split is a test photo.
     """
-    path = folder / SEEN_FILE
-    if not path.is_file():
+    if not (record := _read_seen(folder)):
         return None
-    try:
-        record = _Record.validate_json(path.read_bytes())
-    except ValidationError:
-        raise ModelError(f"{path} is damaged: delete it to score the model without it.") from None
     known = [record.get(_fingerprint(photo)) for photo in dataset.photos]
     unseen: Split | None = "test" if any(known) else None
     photos = [

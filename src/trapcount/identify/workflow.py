@@ -17,7 +17,7 @@ from trapcount.detect.backbone import PATCH
 from trapcount.detect.model import Model
 from trapcount.detect.pipeline import SCORE_FLOOR
 from trapcount.detect.settings import About
-from trapcount.evaluate.seen import as_seen, write_seen
+from trapcount.evaluate.seen import count_seen, write_seen
 from trapcount.identify.crops import find_crops, read_crops
 from trapcount.identify.examples import Examples, Watch, from_crops, from_photos, unwatched
 from trapcount.identify.learning import Learned, learn_names
@@ -98,8 +98,7 @@ def learn(
     if isinstance(source, Dataset):
         source = source.with_classes(classes) if classes else source
         photos, notes = _to_learn_from(source)
-        known = not base.namer and as_seen(replace(source, photos=_unsplit(photos)), base.folder)
-        if known and (trained := len(known.part("train"))):
+        if not base.namer and (trained := count_seen(photos, base.folder, "train")):
             notes.append(
                 f"The detector was trained on {trained} of these photos, which flatters the "
                 "figures: check them with 'evaluate' on other photos."
@@ -124,7 +123,7 @@ def learn(
         share_detector=share_detector,
     )
     if photos:
-        write_seen([replace(photo, split="train") for photo in photos], out)
+        write_seen([replace(photo, split="train") for photo in photos], out, base.folder)
     else:
         (out / SEEN_FILE).unlink(missing_ok=True)
     by_card = learned.by_card and found.groups is not None
@@ -149,10 +148,6 @@ def _labels_or_crops(path: Path, skip_bad: bool) -> Dataset | Path:
         if path.is_dir() and str(error).startswith("No VOC, YOLO"):
             return path
         raise
-
-
-def _unsplit(photos: Sequence[LabelledPhoto]) -> list[LabelledPhoto]:
-    return [replace(photo, split=None) for photo in photos]
 
 
 def _to_learn_from(dataset: Dataset) -> tuple[list[LabelledPhoto], list[str]]:

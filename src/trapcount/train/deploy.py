@@ -63,7 +63,8 @@ def deploy(learned: Learned, dataset: Dataset, run: Run) -> tuple[Evaluation, Ev
     photos = spread(dataset.part("test"), learned.most_photos)
     if any(len(photo.labels) for photo in photos):
         test = evaluate_photos(photos, settings.classes, _counter(run.out, settings), least, "test")
-    write_seen(dataset.photos, run.out)
+    start = start_model(run.job.recipe.start)
+    write_seen(dataset.photos, run.out, start.networks if start else None)
     last = test or valid
     scored = (
         f"{len(last.photos)} {last.split} photos: mAP50 {last.scores.overall()['map50']:.3f}, "

@@ -6,12 +6,14 @@ from pathlib import Path
 from trapcount.core.choices import Split
 from trapcount.core.errors import LabelError
 from trapcount.data import read_data
+from trapcount.evaluate.seen import count_seen
 from trapcount.labels.check import class_problems
 from trapcount.labels.dataset import Dataset
 from trapcount.labels.groups import matched
 from trapcount.labels.screen import readable
 from trapcount.labels.split import with_splits
 from trapcount.train.run import Run
+from trapcount.train.start import start_model
 
 
 def read_and_split(data: Path, run: Run) -> Dataset:
@@ -26,6 +28,12 @@ def read_and_split(data: Path, run: Run) -> Dataset:
     run.say("{} training, {} validation and {} test photos, split {}.".format(*sizes, how))
     if serious := [problem for problem in dataset.problems if problem.level != "mended"]:
         run.say(f"{len(serious)} label problems; the first: {serious[0]}")
+    held_out, start = dataset.part("valid") + dataset.part("test"), start_model(job.recipe.start)
+    if start and (known := count_seen(held_out, start.networks, "train")):
+        run.say(
+            f"{job.recipe.start} was trained on {known} of the validation and test photos, "
+            "which flatters this run's figures."
+        )
     return dataset
 
 
