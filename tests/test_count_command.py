@@ -8,9 +8,11 @@ import sys
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
-from support import run, save
+from support import run, save, small_card
+from typer.testing import CliRunner
 
 import trapcount
+from trapcount.cli import app
 from trapcount.detect.model import model_folder
 from trapcount.detect.result import band
 
@@ -141,3 +143,25 @@ def test_a_damaged_model_is_named(tmp_path, file, change, message):
 
 def test_bands():
     assert [band(n) for n in (0, 19, 20, 99, 100)] == ["few", "few", "some", "some", "many"]
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "padding"),
+    [("--tiling ods", "ods", "yellow"), ("--padding white", "psb", "white")],
+)
+def test_a_model_keeps_its_tiles_but_for_what_is_asked(
+    options, kind, padding, tmp_path, monkeypatch
+):
+    model = shutil.copytree(model_folder("fast"), tmp_path / "model")
+    tiling = {"kind": "psb", "size": 640, "overlap": 160, "padding": "yellow"}
+    settings = json.loads((model / "model.json").read_text()) | {"tiling": tiling}
+    (model / "model.json").write_text(json.dumps(settings))
+    used = []
+    monkeypatch.setattr(
+        trapcount.Counter,
+        "count_each",
+        lambda self, *_: used.append(self.model.settings.tiling) or [],
+    )
+    photo = save(small_card(1), tmp_path / "a.jpg")
+    CliRunner().invoke(app, ["count", str(photo), "--model", str(model), *options.split()])
+    assert [(own.kind, own.size, own.padding) for own in used] == [(kind, 640, padding)]

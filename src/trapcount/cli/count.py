@@ -51,7 +51,9 @@ def count(
     card_size: CardSizeOption = None,
     pixels_per_mm: PixelsPerMmOption = None,
     tiling: TilingOption = None,
-    padding: Annotated[Padding, typer.Option(help="What fills psb's edge tiles.")] = "black",
+    padding: Annotated[
+        Padding | None, typer.Option(help="What fills psb's edge tiles. [default: the model's]")
+    ] = None,
     merge: MergeOption = None,
     whole_frame: Annotated[
         bool, typer.Option("--whole-frame", help="Search everywhere, without finding the trap.")
@@ -71,8 +73,8 @@ def count(
     from trapcount.cli.terminal import print_table, with_progress
     from trapcount.core.folders import find_photos
     from trapcount.counter import Counter
+    from trapcount.detect.model import Model
     from trapcount.detect.result import Result, band
-    from trapcount.detect.settings import Tiling
     from trapcount.identify.lengths import scale_from
     from trapcount.insect_outputs import CropWriter, insects_writer
     from trapcount.outputs import coco_writer, csv_writer, drawing_writer
@@ -82,10 +84,12 @@ def count(
         if first and second and first.resolve() == second.resolve():
             raise TrapcountError(f"{one} and {other} name the same file.")
     scale = scale_from(card_size, pixels_per_mm)
+    loaded = Model.load(model, device)
+    tiles = loaded.settings.tiling.as_kind(tiling or loaded.settings.tiling.kind)
     counter = Counter(
-        model,
+        loaded,
         min_score=min_score,
-        tiling=tiling and Tiling.named(tiling, padding),
+        tiling=tiles.model_copy(update={"padding": padding or tiles.padding}),
         merge=merge,
         finder=not whole_frame,
         workers=workers,
