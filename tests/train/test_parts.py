@@ -144,6 +144,8 @@ def test_settings_are_typed_as_text_and_mistakes_are_named():
         recipe.changed({"mosiac": 1})
     with pytest.raises(TrapcountError, match="crop=300"):
         recipe.changed({"crop": 300})
+    with pytest.raises(TrapcountError, match="network=small"):
+        RECIPES["yolo-pest"].changed({"network": "small"})
     assert RECIPES["trapnet"].changed({"start": "imagenet"}).network.size == "small"
 
 

@@ -125,8 +125,11 @@ def carded(tmp_path_factory):
 
 def test_card_boxes_train_the_trap_finder_and_score_it(carded, tmp_path, monkeypatch):
     monkeypatch.setattr(finder, "FINE_TUNING_STEPS", 2)
-    settings = {"epochs": 1, "batch": 2, "crop": 128}
+    settings = {"Epochs": 1, "batch": 2, "crop": 128}
     evaluation = train(carded, tmp_path, start="fast", card_class="card", settings=settings)
+    assert json.loads((tmp_path / "training" / "job.json").read_text())["epochs_given"]
+    with pytest.raises(TrapcountError, match="minutes=inf"):
+        train(carded, tmp_path / "endless", minutes=float("inf"))
     stored = read_settings(tmp_path)
     assert (stored.classes, stored.uses_finder, evaluation.cards["recall"]) == (("fly",), True, 1)
     [outline] = Counter(tmp_path).count_photo(carded / "0.jpg").regions
@@ -145,6 +148,9 @@ def test_a_table_of_runs_that_learn_nothing_says_so(carded, tmp_path, monkeypatc
     assert (stored.tiling.kind, stored.tiling.size, stored.merging.join_seams) == ("ps", 320, False)
     assert done.stdout.splitlines()[2].startswith("| PS | valid | 0.0")
     assert run(*arguments) == done.stdout == (tmp_path / "table.md").read_text()
+    arguments[2] = drawn_dataset(tmp_path / "other", photos=1)
+    with pytest.raises(TrapcountError, match="other photos"):
+        run(*arguments)
 
 
 @pytest.mark.parametrize("quick", [True, pytest.param(False, marks=pytest.mark.slow)])

@@ -125,7 +125,8 @@ def evaluate(
     if card_class:
         card = dataset.class_named(card_class)
         cards = _part(dataset.with_classes([card]), split)
-        dataset = dataset.with_classes([name for name in dataset.classes if name != card])
+        if insects := [name for name in dataset.classes if name != card]:
+            dataset = dataset.with_classes(insects)
     photos = _part(dataset, split)
     named = {name: _listed(Path(file), photos) for name, file in (subsets or {}).items()}
     if loaded is None:

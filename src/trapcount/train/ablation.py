@@ -1,5 +1,6 @@
 """The papers' comparison tables: one training run for each row."""
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 
 from trapcount.core.choices import AblationTable
 from trapcount.core.errors import TrapcountError
-from trapcount.core.files import replacing
+from trapcount.core.files import digest_of, replacing
+from trapcount.data import read_data
 from trapcount.detect.model import SETTINGS_FILE
 from trapcount.evaluate.run import Evaluation, evaluate
 from trapcount.train.machine import Machine
@@ -91,7 +93,10 @@ def table_lines(
 
     Every row is scored on the same photos. Finished rows are kept, and a stopped one goes on.
     """
-    _same_question({"table": table, "settings": settings, **options, "device": None}, out)
+    photos = read_data(data, skip_bad=options.get("skip_bad", False)).photos
+    digest = hashlib.sha256("".join(sorted(digest_of(p.path) for p in photos)).encode()).hexdigest()
+    asked = {"table": table, "photos": digest, "settings": settings, **options, "device": None}
+    _same_question(asked, out)
     shares = {"valid_share": 0.1, "test_share": 0.1}
     for number, (name, row) in enumerate(TABLES[table].items()):
         say(f"Row {number + 1} of {len(TABLES[table])}: {name}")
@@ -106,14 +111,17 @@ def table_lines(
 
 
 def _same_question(asked: Mapping[str, Any], out: Path) -> None:
-    """Rows that were trained with other options would not be comparable."""
+    """Rows that were trained on other photos or with other options would not be comparable."""
     path, text = out / "ablation.json", json.dumps(asked, indent=2, sort_keys=True, default=str)
     if (
         any(map(has_checkpoint, out.glob("*")))
         and path.exists()
         and path.read_text("utf-8") != text
     ):
-        raise TrapcountError(f"{out} was begun with the options in {path}; choose another folder.")
+        raise TrapcountError(
+            f"{out} was begun on other photos or with other options (see {path}); "
+            "choose another folder."
+        )
     with replacing(path) as draft:
         draft.write_text(text, "utf-8")
 

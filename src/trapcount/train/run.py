@@ -25,7 +25,7 @@ class Job(Settings):
     recipe: Recipe
     classes: tuple[str, ...] | None = None
     card_class: str | None = None
-    minutes: float | None = Field(default=None, gt=0)
+    minutes: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     epochs_given: bool = False
     seed: int = Field(default=0, ge=0)
     group: str | None = None

@@ -65,14 +65,16 @@ class Recipe(Settings):
         """A copy with settings changed, named like ``network.attention``."""
         data = self.model_dump()
         for name, value in changes.items():
-            *groups, key = name.strip().lower().replace("-", "_").split(".")
+            *groups, key = setting_name(name).split(".")
             place = data.get(groups[0]) if groups else data
             if len(groups) > 1 or not isinstance(place, dict) or key not in place:
                 raise TrapcountError(f"No setting {name!r}. There are: {', '.join(self.flat())}.")
             place[key] = value
-        if data["start"] == IMAGENET and dict(data["network"]).get("size") == "slim":
-            data["network"]["size"] = "small"  # ImageNet's weights do not fit pruned layers
-        return validated(Recipe, data)
+        recipe = validated(Recipe, data)
+        if recipe.start == IMAGENET and recipe.network == TrapNetSpec(size="slim"):
+            # ImageNet's weights do not fit pruned layers.
+            return recipe.changed({"network.size": "small"})
+        return recipe
 
     def flat(self) -> dict[str, Any]:
         flat: dict[str, Any] = {}
@@ -82,6 +84,10 @@ class Recipe(Settings):
                 {f"{name}.{key}": part for key, part in value.items()} if inner else {name: value}
             )
         return flat
+
+
+def setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
 
 
 def parse_changes(assignments: list[str]) -> dict[str, Any]:
@@ -157,12 +163,12 @@ RECIPES: dict[str, Recipe] = {
 }
 
 
-def plain_name(typed: str) -> str:
+def arch_name(typed: str) -> str:
     return typed.strip().lower().replace("_", "-")
 
 
 def recipe_named(name: str) -> Recipe:
     try:
-        return RECIPES[plain_name(name)]
+        return RECIPES[arch_name(name)]
     except KeyError:
         raise TrapcountError(f"No network {name!r}. There are: {', '.join(RECIPES)}.") from None

@@ -26,7 +26,7 @@ from trapcount.networks.specs import TrapNetSpec
 from trapcount.networks.trapnet import TrapNet, size_of
 from trapcount.networks.weights import load_what_fits, read_tensors
 from trapcount.networks.yolov5 import own_name
-from trapcount.train.settings import IMAGENET, SCRATCH, Recipe, plain_name, recipe_named
+from trapcount.train.settings import IMAGENET, SCRATCH, Recipe, arch_name, recipe_named
 
 MODEL_SUFFIXES = (".json", ".onnx", *packed.SUFFIXES)
 
@@ -73,7 +73,7 @@ def chosen_recipe(arch: str | None, changes: Mapping[str, Any]) -> tuple[str, Re
     origin = (
         model.settings.origin if model and not arch and model.networks.parent != BUNDLED else {}
     )
-    name = plain_name(arch or str(origin.get("network", DEFAULT_ARCH)))
+    name = arch_name(arch or str(origin.get("network", DEFAULT_ARCH)))
     recipe = recipe_named(name)
     if "layout" in origin:
         recipe = recipe.changed({"network": origin["layout"]})

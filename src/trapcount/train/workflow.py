@@ -33,6 +33,7 @@ from trapcount.train.plan import plan, region_for
 from trapcount.train.progress import print_now, showing
 from trapcount.train.run import Job, Run, begin, record_split
 from trapcount.train.sampler import Sampler
+from trapcount.train.settings import setting_name
 from trapcount.train.start import chosen_recipe, start_name
 from trapcount.train.tracking import Tracker
 
@@ -60,7 +61,8 @@ def train(
     Returns its evaluation on the validation photos; None in the other processes of a DDP run.
     """
     began, out, machine = time.monotonic(), Path(out), Machine.choose(device)
-    changes = {**(settings or {}), **({"start": str(start)} if start else {})}
+    changes = {setting_name(name): value for name, value in (settings or {}).items()}
+    changes |= {"start": str(start)} if start else {}
     arch, recipe = chosen_recipe(arch, changes)
     if card_class and recipe.finder == "none" and "finder" not in changes:
         recipe = recipe.changed({"finder": "auto"})
