@@ -29,10 +29,10 @@ def ablation(
     epochs: train.EpochsOption = None,
     set_: train.SetOption = None,
     card_class: train.CardClassOption = None,
-    group: train.GroupOption = None,
+    group: options.GroupOption = None,
     seed: int = 0,
     skip_bad: options.SkipBadOption = False,
-    device: train.DeviceOption = None,
+    device: train.TrainDeviceOption = None,
 ) -> None:
     """Repeat one of the papers' comparisons on your labels. Needs the train extra.
 
@@ -49,7 +49,7 @@ def ablation(
         data,
         out,
         train.changes(set_, epochs),
-        partial(train.say, err=True),
+        partial(train.say_lines, err=True),
         start=start,
         classes=options.class_list(classes),
         minutes=minutes,

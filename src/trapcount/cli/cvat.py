@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from trapcount.cli.options import MinScoreOption, ModelOption
+from trapcount.cli.store import warn
 from trapcount.core.choices import DEFAULT_MODEL
 from trapcount.core.errors import TrapcountError, needing
 
@@ -85,9 +86,9 @@ def push(
         for result in results:
             if result.status != "ok":
                 fate = "left out" if result.status == "failed" else f"tagged '{labels.not_counted}'"
-                _warn(f"{result.photo} is {fate}: {result.reason}")
+                warn(f"{result.photo} is {fate}: {result.reason}")
             elif result.warning:
-                _warn(f"{result.photo}: {result.warning}")
+                warn(f"{result.photo}: {result.warning}")
         task = push(client, request, results, labels)
     print(f"Photos uploaded: {sum(result.status != 'failed' for result in results)}.", end=" ")
     print(f"Model-labelled insects: {sum(result.count or 0 for result in results)}.")
@@ -133,7 +134,7 @@ def pull(
         pulled = pull(
             source,
             out,
-            _warn,
+            warn,
             card_class=card_class,
             keep_cards=keep_cards,
             completed_only=completed_only,
@@ -141,17 +142,11 @@ def pull(
     kept = [each for each in pulled if each.photo]
     for each in pulled:
         if not each.photo:
-            _warn(f"task {each.task}: {each.frame.name} is left out: {each.reason}")
+            warn(f"task {each.task}: {each.frame.name} is left out: {each.reason}")
     if unfinished := sum(not each.frame.completed for each in kept):
-        _warn(
+        warn(
             f"jobs that are not completed hold {unfinished} of the photos, whose boxes may still "
             "be model-labelled; --completed-only leaves them out"
         )
     print(printable(f"Wrote {len(kept)} of {len(pulled)} photos to {out}, and {COUNTS_FILE}."))
     raise typer.Exit(1 if any(each.status not in ("ok", "deleted") for each in pulled) else 0)
-
-
-def _warn(message: str) -> None:
-    from trapcount.cli.terminal import printable
-
-    typer.echo(printable(f"warning: {message}"), err=True)

@@ -11,6 +11,7 @@ import typer
 from trapcount.cli.count import CardSizeOption, PixelsPerMmOption, many
 from trapcount.cli.options import (
     ClassesOption,
+    GroupOption,
     MinScoreOption,
     ModelOption,
     SkipBadOption,
@@ -40,9 +41,7 @@ def learn(
     classes: ClassesOption = None,
     card_size: CardSizeOption = None,
     pixels_per_mm: PixelsPerMmOption = None,
-    group: Annotated[
-        str | None, typer.Option(metavar="REGEX", help="The part of a path that names the card.")
-    ] = None,
+    group: GroupOption = None,
     side: Annotated[
         int | None,
         typer.Option(metavar="PIXELS", help="Look at insects this large. [default: as needed]"),

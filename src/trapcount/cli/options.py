@@ -39,6 +39,9 @@ DataArgument = Annotated[
 ClassesOption = Annotated[
     str | None, typer.Option(metavar="A,B", help="Use only the boxes of these classes.")
 ]
+GroupOption = Annotated[
+    str | None, typer.Option(metavar="REGEX", help="The part of a path that names the card.")
+]
 SkipBadOption = Annotated[
     bool, typer.Option("--skip-bad", help="Leave out photos whose labels have errors.")
 ]

@@ -89,7 +89,7 @@ def alerts(
                 _show_alert(alert)
             return
         new, problems = fire(own, _show_alert, webhook)
-    warn(problems)
+    warn(*problems)
     if not new:
         print("No new alerts.")
     raise typer.Exit(1 if new else 2 if problems else 0)
@@ -107,7 +107,7 @@ def report(
 
     Example: trapcount report --site orchard --out orchard.html
     """
-    warn(_report(store, out, _selection(site, pest, since, until)))
+    warn(*_report(store, out, _selection(site, pest, since, until)))
 
 
 def _selection(
@@ -202,7 +202,7 @@ def export(
             with replacing(out) as draft:
                 draft.write_bytes(workbook_of(own, selection))
         elif to == "csv":
-            warn(export_tables(own, out, originals))
+            warn(*export_tables(own, out, originals))
         else:
-            warn(export_camtrap(own, out, title, contributor, originals))
+            warn(*export_camtrap(own, out, title, contributor, originals))
     say(f"Wrote {out}.")

@@ -1,4 +1,4 @@
-"""What the season's commands share. The work is imported only when one runs."""
+"""What commands share. The work is imported only when one runs."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -43,7 +43,7 @@ def say(text: str, err: bool = False) -> None:
     typer.echo(printable(text), err=err)
 
 
-def warn(problems: Iterable[str]) -> None:
+def warn(*problems: str) -> None:
     for problem in problems:
         say(f"warning: {problem}", err=True)
 

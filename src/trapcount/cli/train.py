@@ -5,7 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from trapcount.cli.options import ClassesOption, DataArgument, SkipBadOption, class_list
+from trapcount.cli.options import (
+    ClassesOption,
+    DataArgument,
+    GroupOption,
+    SkipBadOption,
+    class_list,
+)
+from trapcount.cli.store import say
 from trapcount.core.choices import Device
 
 StartOption = Annotated[
@@ -24,11 +31,7 @@ SetOption = Annotated[
 CardClassOption = Annotated[
     str | None, typer.Option(help="The class whose boxes are cards; trains the trap finder too.")
 ]
-GroupOption = Annotated[
-    str | None,
-    typer.Option(metavar="REGEX", help="The part of a path that names the card, for splitting."),
-]
-DeviceOption = Annotated[
+TrainDeviceOption = Annotated[
     Device | None, typer.Option(case_sensitive=False, help="[default: cuda if there is a GPU]")
 ]
 
@@ -39,10 +42,9 @@ def changes(assignments: list[str] | None, epochs: int | None) -> dict[str, Any]
     return parse_changes(assignments or []) | ({} if epochs is None else {"epochs": epochs})
 
 
-def say(text: str, err: bool = False) -> None:
-    from trapcount.cli.terminal import printable
-
-    typer.echo("\n".join(map(printable, text.split("\n"))), err=err)
+def say_lines(text: str, err: bool = False) -> None:
+    for line in text.split("\n"):
+        say(line, err)
 
 
 def train(
@@ -73,7 +75,7 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the run in --out, with its own settings.")
     ] = False,
-    device: DeviceOption = None,
+    device: TrainDeviceOption = None,
 ) -> None:
     """Train a detector on labelled photos. Needs the train extra.
 
@@ -100,7 +102,7 @@ def train(
             mlflow=mlflow,
             resume=resume,
             device=device,
-            say=say,
+            say=say_lines,
         )
     except KeyboardInterrupt:
         typer.echo("The same command with --resume continues the run. ", nl=False, err=True)

@@ -70,15 +70,19 @@ def match(labels: Detections, found: Detections, ignored: Floats, by_class: bool
     return Match(labels, found, partners, (inside >= IOU_LEVELS[:, None]) & (partners < 0))
 
 
+def hold_centres(first: Floats, second: Floats) -> Flags:
+    """For paired (n, 4) boxes, whether each holds the other's centre."""
+    apart = np.abs(centres(first) - centres(second))
+    return np.asarray((apart <= np.minimum(sides(first), sides(second)) / 2).all(1))
+
+
 def spotted(labels: Floats, found: Floats) -> int:
     """How many boxes, best first, find a label of their own, where each holds the other's centre.
 
     Sets differ in how roomy their boxes are, which matters to IoU but not to a count.
     """
     detection, label = touching_across(found, labels)
-    apart = np.abs(centres(found[detection]) - centres(labels[label]))
-    reach = np.minimum(sides(found[detection]), sides(labels[label])) / 2
-    mutual = np.asarray((apart <= reach).all(1))
-    order = np.lexsort((label, apart.sum(1), detection))
-    order = order[mutual[order]]
+    apart = np.abs(centres(found[detection]) - centres(labels[label])).sum(1)
+    order = np.lexsort((label, apart, detection))
+    order = order[hold_centres(found[detection], labels[label])[order]]
     return len(one_to_one(detection[order], label[order])[0])

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trapcount.core.boxes import Detections, Floats, Ints, centres, ious, sides
+from trapcount.core.boxes import Detections, Floats, Ints, centres, ious
 from trapcount.core.errors import LabelError, PhotoError
 from trapcount.core.files import digest_of
 from trapcount.core.pairing import one_to_one, touching_across
 from trapcount.core.photos import Photo
 from trapcount.core.workers import in_order
 from trapcount.counter import Counter
+from trapcount.evaluate.matching import hold_centres
 from trapcount.identify.crops import CORES, Crop, find_crops, read_crop, read_crops
 from trapcount.identify.lengths import Scale
 from trapcount.identify.looks import SIDE, looks_of, spans_of
@@ -195,8 +196,7 @@ def _paired(found: Floats, labelled: Floats) -> Ints:
     """The label of each box, or -1. People draw roomy boxes, so a shared middle is enough."""
     box, label = touching_across(found, labelled)
     overlaps = ious(found[box], labelled[label])
-    apart = np.abs(centres(found[box]) - centres(labelled[label]))
-    central = (apart <= np.minimum(sides(found[box]), sides(labelled[label])) / 2).all(1)
+    central = hold_centres(found[box], labelled[label])
     order = np.argsort(-overlaps, kind="stable")
     order = order[(central | (overlaps >= LEAST_OVERLAP))[order]]
     box, label = one_to_one(box[order], label[order])

@@ -30,7 +30,7 @@ JUDGED_PASSES = 3
 """A pass with the judge takes about as long as this many without."""
 
 
-class Learned(NamedTuple):
+class Trained(NamedTuple):
     network: nn.Module
     sampler: Sampler
     most_photos: int
@@ -55,12 +55,12 @@ def scoring_passes(recipe: Recipe, dataset: Dataset) -> float:
     return 1 + (recipe.network.family == "trapnet") + judged + tests * max(1, judged)
 
 
-def deploy(learned: Learned, dataset: Dataset, run: Run) -> tuple[Evaluation, Evaluation | None]:
+def deploy(trained: Trained, dataset: Dataset, run: Run) -> tuple[Evaluation, Evaluation | None]:
     """Returns the model's evaluation on the validation photos, and on any test photos."""
-    settings, valid = _best_form(learned, dataset, run)
+    settings, valid = _best_form(trained, dataset, run)
     least, test = valid.scores.min_score, None
     settings = settings.model_copy(update={"min_score": least})
-    photos = spread(dataset.part("test"), learned.most_photos)
+    photos = spread(dataset.part("test"), trained.most_photos)
     if any(len(photo.labels) for photo in photos):
         test = evaluate_photos(photos, settings.classes, _counter(run.out, settings), least, "test")
     start = start_model(run.job.recipe.start)
@@ -73,7 +73,7 @@ def deploy(learned: Learned, dataset: Dataset, run: Run) -> tuple[Evaluation, Ev
     origin = settings.origin | {"scored_on": scored, "fit_to_count": is_usable(last)}
     measured = {"count_error": round(last.count_error.value, 4), "origin": origin}
     write_settings(settings.model_copy(update=measured), run.out)
-    return replace(valid, cards=learned.cards), test
+    return replace(valid, cards=trained.cards), test
 
 
 def _counter(out: Path, settings: ModelSettings) -> Counter:
@@ -86,10 +86,10 @@ def _judge(recipe: Recipe) -> tuple[Path, Judging] | None:
     return (start.networks / JUDGE_FILE, judging) if start and judging else None
 
 
-def _best_form(learned: Learned, dataset: Dataset, run: Run) -> Scored:
+def _best_form(trained: Trained, dataset: Dataset, run: Run) -> Scored:
     """Write the networks, keeping the quicker or surer forms that the validation photos allow."""
-    out, recipe = run.out, learned.sampler.recipe
-    valid = spread(dataset.part("valid"), learned.most_photos)
+    out, recipe = run.out, trained.sampler.recipe
+    valid = spread(dataset.part("valid"), trained.most_photos)
 
     def scored(settings: ModelSettings) -> Scored:
         counter = _counter(out, settings)
@@ -102,13 +102,13 @@ def _best_form(learned: Learned, dataset: Dataset, run: Run) -> Scored:
         (out / file).unlink()
         return before
 
-    export_detector(learned.network, out, recipe.crop, quick=True)
-    best = scored(learned.sampler.settings)
+    export_detector(trained.network, out, recipe.crop, quick=True)
+    best = scored(trained.sampler.settings)
     if best.map50 <= BEARABLE_LOSS:
         return best
-    if isinstance(learned.network, TrapNet):
+    if isinstance(trained.network, TrapNet):
         rng = np.random.default_rng(run.job.seed)
-        batches = (learned.sampler.patches(rng) for _ in range(CALIBRATION_BATCHES))
+        batches = (trained.sampler.patches(rng) for _ in range(CALIBRATION_BATCHES))
         pictures = (np.vstack([patch.pixels for patch in batch]) for batch in batches)
         write_int8(out / DETECTOR_FILE, out / INT8_FILE, pictures)
         best = with_file(best, INT8_FILE, int8=True)

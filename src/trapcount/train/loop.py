@@ -27,6 +27,8 @@ WARM_UP_STEPS = 200
 SAVE_SECONDS = 120
 VALIDATION_SHARE = 0.08
 """Under a time budget, epochs go unvalidated when validating would take more of it than this."""
+UNVALIDATED_START, LEAST_LEARNING = 0.2, 0.7
+"""Shares of a time budget: before the first validation, and what slow ones leave for learning."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def fit(
     batches = stream(make_batch, seed, int(at.step), 0 if at.finished else loaders)
     started, saved_at = time.monotonic() - at.seconds, at.seconds
     budget = schedule.seconds
-    validate_at = budget / 5 if budget < math.inf else 0.0
+    validate_at = UNVALIDATED_START * budget if budget < math.inf else 0.0
     losses: dict[str, list[float]] = defaultdict(list)
 
     def share_done() -> float:
@@ -130,7 +132,7 @@ def fit(
                     took = time.monotonic() - started - at.seconds
                     validate_at = at.seconds + took / VALIDATION_SHARE
                     # The last validation, and scoring the export, must fit in the budget too.
-                    budget = max(schedule.seconds - 2 * took, 0.7 * schedule.seconds)
+                    budget = max(schedule.seconds - 2 * took, LEAST_LEARNING * schedule.seconds)
         if machine.leads:
             if figures or at.seconds > saved_at + SAVE_SECONDS:
                 _save(checkpoint, learner, at, best)

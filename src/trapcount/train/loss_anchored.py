@@ -34,7 +34,7 @@ def anchored_batch(patches: Sequence[Patch], spec: AnchoredSpec) -> Batch:
         cells = np.concatenate([own, own + lean * (1, 0), own + lean * (0, 1)])
         inside = ((cells >= 0) & (cells < across)).all(1)
         box, anchor, cells = np.tile(box, 3)[inside], np.tile(anchor, 3)[inside], cells[inside]
-        heeded = np.stack([patch.heeded(STRIDES[level]) for patch in patches])
+        mask = np.stack([patch.loss_mask(STRIDES[level]) for patch in patches])
         targets |= {
             f"{level}.slots": ((picture[box] * across + cells[:, 1]) * across + cells[:, 0]) * 3
             + anchor,
@@ -42,7 +42,7 @@ def anchored_batch(patches: Sequence[Patch], spec: AnchoredSpec) -> Batch:
             f"{level}.anchors": anchors[anchor].astype(np.float32),
             f"{level}.boxes": labels.boxes[box],
             f"{level}.classes": labels.classes[box],
-            f"{level}.heeded": heeded.ravel().repeat(3),
+            f"{level}.mask": mask.ravel().repeat(3),
         }
     return Batch.of([patch.pixels for patch in patches], targets)
 
@@ -55,9 +55,9 @@ def anchored_loss(
     classes = maps[0].shape[1] // 3 - 5
     for level, raw_map in enumerate(maps):
         raw = by_anchor(raw_map).flatten(0, 2)
-        slots, cells, anchors, boxes, wanted_classes, heeded = (
+        slots, cells, anchors, boxes, wanted_classes, mask = (
             targets[f"{level}.{name}"]
-            for name in ("slots", "cells", "anchors", "boxes", "classes", "heeded")
+            for name in ("slots", "cells", "anchors", "boxes", "classes", "mask")
         )
         wanted = torch.zeros_like(raw[:, 4])
         if len(slots):
@@ -71,7 +71,7 @@ def anchored_loss(
                     chosen[:, 5:], functional.one_hot(wanted_classes, classes).float()
                 )
         presence = presence + LEVEL_WEIGHTS[level] * entropy(
-            raw[:, 4], wanted, heeded.index_fill(0, slots, 1)
+            raw[:, 4], wanted, mask.index_fill(0, slots, 1)
         )
     # The gains are meant for a sum over the batch, and for 640 px.
     pictures, size = maps[0].shape[0], maps[0].shape[-1] * STRIDES[0]

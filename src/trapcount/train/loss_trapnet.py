@@ -34,7 +34,7 @@ def assign(patch: Patch, grid: tuple[int, int]) -> tuple[Ints, Floats]:
     boxes = patch.labels.boxes
     longest = sides(boxes).max(1, initial=0)
     unsure = boxes[(longest > LARGEST) & (longest < BACKGROUND_FROM)]
-    weights = replace(patch, ignored=np.concatenate([patch.ignored, unsure])).heeded(STRIDE)
+    weights = replace(patch, ignored=np.concatenate([patch.ignored, unsure])).loss_mask(STRIDE)
     if not len(boxes):
         return np.full(rows * columns, -1), weights.ravel()
     middle, reach = centres(boxes), np.maximum(CENTRE_SHARE * sides(boxes), 0.85 * STRIDE)
@@ -76,7 +76,7 @@ def trapnet_loss(maps: list[Tensor], targets: dict[str, Tensor]) -> dict[str, Te
     cells, weights = targets["cells"], targets["weights"]
     iou, box_losses = overlap_losses(boxes[cells], targets["boxes"], "giou")
     wanted = torch.zeros_like(logits)
-    # The floor keeps tiny insects, whose boxes are never exact, above the counting threshold.
+    # The floor keeps tiny insects, whose boxes are never exact, above the least score.
     wanted[cells, targets["classes"]] = 0.3 + 0.7 * iou.detach()
     errors = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     focused = errors * (logits.sigmoid() - wanted).square() * weights[:, None]

@@ -36,7 +36,7 @@ class Patch:
         labels = replace(self.labels, boxes=transformed(self.labels.boxes, matrix))
         return Patch(pixels, labels, transformed(self.ignored, matrix)).trimmed()
 
-    def heeded(self, stride: int) -> Floats:
+    def loss_mask(self, stride: int) -> Floats:
         """1 for each cell of a network's map, but 0 where it meets an ignored box."""
         weights = np.ones(
             (self.pixels.shape[0] // stride, self.pixels.shape[1] // stride), np.float32

@@ -24,7 +24,7 @@ from trapcount.evaluate.run import LOW_SCORE, Evaluation, predict, spread
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.train import budget, closing
 from trapcount.train.cards import cards_in, with_finder
-from trapcount.train.deploy import Learned, deploy, scoring_passes
+from trapcount.train.deploy import Trained, deploy, scoring_passes
 from trapcount.train.detector import TorchNetwork, fitted, started, train_detector
 from trapcount.train.labelled import insects_of, read_and_split
 from trapcount.train.loop import Report
@@ -101,7 +101,7 @@ def train(
     return valid
 
 
-def _learn(run: Run, everything: Dataset, insects: Dataset, tracker: Tracker | None) -> Learned:
+def _learn(run: Run, everything: Dataset, insects: Dataset, tracker: Tracker | None) -> Trained:
     settings = ModelSettings(
         classes=insects.classes,
         min_score=0.3,
@@ -135,7 +135,7 @@ def _learn(run: Run, everything: Dataset, insects: Dataset, tracker: Tracker | N
 
         checkpoint, check = run.checkpoint("detector"), validate if scoring.epoch_photos else None
         network = train_detector(network, sampler, schedule, checkpoint, report, check)
-    return Learned(network, sampler, scoring.final_photos, finder.figures)
+    return Trained(network, sampler, scoring.final_photos, finder.figures)
 
 
 def _planned(run: Run, photos: list[LabelledPhoto], model: Model) -> Sampler:
