@@ -22,6 +22,10 @@ NEW_CARD_FALL = 0.5
 """A running total that dips is a miscount; one that falls below this share is a new card."""
 SHORTEST_CARD = 5 * DAY
 """Cards hang for about a week or more, so a count in midweek is no sign of a change."""
+SELDOM_CHECKED = 3
+"""Days. A trap that is photographed no oftener than this is not checked again the next day."""
+TYPED_LATE_SHARE = 0.5
+"""A count on the day after photos is one day's catch if it is below this share of theirs."""
 
 
 @dataclass
@@ -43,7 +47,7 @@ def with_counts(
     """All are in order of time. ``changes`` are when the card was changed or cleaned."""
     if not counts:
         return list(photos)
-    checks = _checks(photos, counts)
+    checks = _with_late_counts(_checks(photos, counts))
     times = [check.time for check in checks]
     cleared = {_nearest(time, times) or time for time in changes}.union(times if emptied else ())
     ledger = _Ledger(sorted(cleared), taxa, unnamed)
@@ -76,6 +80,30 @@ def _checks(photos: Sequence[Catch], counts: Sequence[Count]) -> list[_Check]:
         checks.setdefault(time, _Check(time)).counts[count.taxon] = count
         latest = [time]
     return [checks[time] for time in sorted(checks)]
+
+
+def _with_late_counts(checks: Sequence[_Check]) -> list[_Check]:
+    joined: list[_Check] = []
+    for check in checks:
+        if joined and _is_typed_late(check, joined[-1]):
+            joined[-1].counts |= check.counts
+        else:
+            joined.append(check)
+    return joined
+
+
+def _is_typed_late(check: _Check, before: _Check) -> bool:
+    """Whether it only holds counts of the insects that were photographed the day before."""
+    if check.photos or not before.photos or check.time // DAY != before.time // DAY + 1:
+        return False
+    for taxon, count in check.counts.items():
+        pictured = sum(photo.new or 0 for photo in before.photos if photo.taxon == taxon)
+        is_short = count.days is not None and count.days < SELDOM_CHECKED
+        if is_short or taxon in before.counts or count.count < TYPED_LATE_SHARE * pictured:
+            return False
+    if exposures := [photo.days for photo in before.photos if photo.days]:
+        return round(max(exposures)) >= SELDOM_CHECKED
+    return any(photo.new for photo in before.photos)  # or else a fresh card was put out
 
 
 @dataclass
@@ -125,11 +153,12 @@ class _Ledger:
     def _catch(self, count: Count, check: _Check) -> Catch:
         before, since = self._there_before(count, check)
         far = since is not None and is_far_beyond_habit(check.time - since, self.times)
+        time = min(count.time, check.time)  # typing it later makes the exposure no longer
         if count.days:
-            since = count.time - max(1, round(count.days * DAY))
-        elif far or since is None or since >= count.time:
+            since = time - max(1, round(count.days * DAY))
+        elif far or since is None or since >= time:
             since = max((photo.since or 0 for photo in check.photos if photo.days), default=None)
-        head = count.time, since, count.taxon, count.count, max(0, count.count - before)
+        head = time, since, count.taxon, count.count, max(0, count.count - before)
         if since is None:
             question: Question = "gap" if far else "start"
             return Catch(*head, "baseline", check.time, count_id=count.id, question=question)

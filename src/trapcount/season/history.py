@@ -152,8 +152,9 @@ def answer_check(
 def _answer_count(store: Store, count: Count, since: datetime | None) -> None:
     """It holds for the check's other counts too, unless they have days of their own."""
     trap = traps.trap_with(store, count.trap)
-    days = (count.time - _put_out(trap, since, count.time)) / DAY if since else None
-    ids = next((c.counts for c in checks_of(store, trap) if count.id in c.counts), [count.id])
+    check = next((c for c in checks_of(store, trap) if count.id in c.counts), None)
+    time, ids = (trap.seconds(check.time), check.counts) if check else (count.time, [count.id])
+    days = (time - _put_out(trap, since, time)) / DAY if since else None
     for id_ in ids:
         if entries.count_with(store, id_).days in (None, count.days):
             entries.change_count(store, id_, days=days)

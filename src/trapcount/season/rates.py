@@ -120,7 +120,7 @@ class Series:
         span. With ``standing``, it also has taxa that were last counted by eye before that.
         """
         count = bisect_right(self.ends, until)
-        # A check is never cut in two: its back side or its count by eye may come later that day.
+        # A check is never cut in two: its back side may come later.
         while count < len(self.shares) and self.shares[count].due <= until:
             count += 1
         asked = count, standing, unnamed
