@@ -1,6 +1,6 @@
 """The alerts that hold at some sites, found quickly enough for a page."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -19,19 +19,12 @@ _Recent = tuple[Trap, tuple[Catch, ...], tuple[Catch, ...]]
 """A trap, a catch of its last check if it has one, and the recent catches that a rule counts."""
 
 
-def up_to(catches: Sequence[Catch], end: float) -> Sequence[Catch]:
-    count = bisect_right(catches, end, key=lambda catch: catch.time)
-    return catches if count == len(catches) else catches[:count]
-
-
 def findings_at(feeds: Feeds, sites: Collection[int | None], end: float) -> list[Finding]:
-    """As `findings_of` would give at the time ``end``."""
-    latest = {
-        t.id: _last(up_to(own, end)) for t, own in feeds.catches.items() if t.site_id in sites
-    }
+    """As `findings_of` would give at the time ``end``, after which ``feeds`` has no catches."""
+    latest = {t.id: _last(own) for t, own in feeds.catches.items() if t.site_id in sites}
     found = []
     for feed in feeds.feeds:
-        own = {t: up_to(catches, end) for t, catches in feed.catches.items() if t.id in latest}
+        own = {t: catches for t, catches in feed.catches.items() if t.id in latest}
         if not feed.rule.levels:  # these depend on the clock, or on a card's whole life
             found += findings_of(feeds._replace(feeds=[feed._replace(catches=own)]))
             continue

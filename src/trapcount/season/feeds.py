@@ -27,7 +27,7 @@ Catches = Mapping[Trap, Sequence[Catch]]
 class Feed(NamedTuple):
     rule: Rule
     about: list[int | str]
-    """The taxa that it names, in a form that outlasts their renaming."""
+    """The taxa that it names, and the traps of its mean, in a form that outlasts a renaming."""
     catches: Catches
     """For each trap, those that the rule is about."""
     doubted: bool = False
@@ -42,6 +42,15 @@ class Feeds(NamedTuple):
     """The rules of the file, and one for each trap that has a threshold of its own."""
     problems: list[str]
     """Why a rule is not applied."""
+
+    def until(self, end: float) -> Feeds:
+        """Without the checks after this time."""
+        feeds = [feed._replace(catches=_until(feed.catches, end)) for feed in self.feeds]
+        return self._replace(catches=_until(self.catches, end), feeds=feeds)
+
+
+def _until(catches: Catches, end: float) -> Catches:
+    return {trap: [c for c in own if c.time <= end] for trap, own in catches.items()}
 
 
 def feeds_of(store: Store, only: Trap | None = None) -> Feeds:
@@ -138,4 +147,7 @@ def _feed(store: Store, rule: Rule, known: Feeds) -> Feed:
         elif not typed and (own := with_role(catches, taxa, "pest")):
             fed[trap] = own
     doubted = {names.id_named(store, "taxa", name) for name in lesson_of(store).doubted}
-    return Feed(rule, [*sorted(named)] or [*sorted(typed)], fed, bool(named & doubted))
+    about: list[int | str] = [*sorted(named)] or [*sorted(typed)]
+    if rule.scope == "site":
+        about += [f"trap {id_}" for id_ in sorted(listed)]
+    return Feed(rule, about, fed, bool(named & doubted))

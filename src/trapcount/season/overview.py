@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 import threading
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from functools import cached_property
 
 from trapcount.core.clock import seconds_of
-from trapcount.season.current import findings_at, up_to
+from trapcount.season.current import findings_at
 from trapcount.season.feeds import Feed, feeds_of
 from trapcount.season.figures import Figures, Group, TrapFigures, figures_of, groups_of
 from trapcount.season.findings import Finding
@@ -42,14 +41,13 @@ class TrapSummary:
     trap: Trap
     figures: TrapFigures
     groups: Sequence[Group]
-    until: float
     feeds: list[Feed] = field(default_factory=list)
     """The rules with an action level that cover it."""
     findings: list[Finding] = field(default_factory=list)
 
     @cached_property
     def last_check(self) -> int | None:
-        return last_check(up_to(self.figures.catches, self.until))
+        return last_check(self.figures.catches)
 
     @property
     def last(self) -> datetime | None:
@@ -62,7 +60,7 @@ class TrapSummary:
 
     @property
     def unsure(self) -> int:
-        return bisect_right(self.figures.unsure, self.until)
+        return len(self.figures.unsure)
 
     @property
     def warnings(self) -> list[Alert]:
@@ -249,13 +247,17 @@ class Overview:
             if site is not None:
                 places = [site_named(store, site).id if site else None]
         end = seconds_of(datetime.combine(until, time.max)) if until else math.inf
+        feeds = feeds.until(end) if until else feeds
         figures = {
-            trap: figures_of(store.folder, trap.id, catches, feeds.unnamed)
+            # Only today's figures are remembered.
+            trap: TrapFigures(catches, feeds.unnamed)
+            if until
+            else figures_of(store.folder, trap.id, catches, feeds.unnamed)
             for trap, catches in feeds.catches.items()
             if trap.site_id in places and (not only or trap.id == only.id)
         }
         groups = _counted(groups_of(feeds.taxa, feeds.unnamed), list(figures.values()))
-        traps = {t.id: TrapSummary(t, own, groups, end) for t, own in figures.items()}
+        traps = {t.id: TrapSummary(t, own, groups) for t, own in figures.items()}
         for feed in (feed for feed in feeds.feeds if feed.rule.levels):
             for trap in (trap for trap in feed.catches if trap.id in traps):
                 traps[trap.id].feeds.append(feed)
@@ -311,7 +313,7 @@ def weeks_of(traps: Sequence[TrapSummary]) -> range:
     """From the first week in which any has a catch to that of their last check."""
     firsts, lasts = [], []
     for trap in (trap for trap in traps if trap.last_check is not None):
-        catch = up_to(trap.figures.catches, trap.last_check or 0)[-1]
+        catch = next(c for c in reversed(trap.figures.catches) if c.time == trap.last_check)
         lasts.append(period_of(catch.time, 7) + catch.shift)
         firsts += [row.figures[0].weeks.numbers.start for row in trap.rows.values()]
     return range(min(firsts), max(lasts) + 1) if lasts else range(0)

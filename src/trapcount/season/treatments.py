@@ -59,9 +59,7 @@ class Treatment(NamedTuple):
         pairs = [
             pair
             for trap in self.traps
-            if (row := trap.rows.get(group))
-            and (pair := row.figures[0].around(self.time))
-            and pair[1].end <= trap.until
+            if (row := trap.rows.get(group)) and (pair := row.figures[0].around(self.time))
         ]
         if not pairs:
             return None
