@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from trapcount.core.choices import DEFAULT_STORE, Answer, EventKind, Period, SheetKind
 from trapcount.core.clock import now, seconds_of
+from trapcount.core.errors import StoreError
 from trapcount.intake.identity import Said, correct
 from trapcount.intake.imports import IMPORTS
 from trapcount.intake.ingest import Ingested, Ingester
@@ -18,6 +19,7 @@ from trapcount.intake.spreadsheets.table import Hints
 from trapcount.season import history, rates, review
 from trapcount.season.catches import Catch
 from trapcount.season.feeds import feeds_of, with_role
+from trapcount.season.figures import group_named
 from trapcount.season.findings import findings_of
 from trapcount.season.following import keep_up, settle
 from trapcount.season.opening import opened
@@ -67,6 +69,8 @@ class Season:
         self, kind: SheetKind, source: Source, dry_run: bool = False, **hints: Any
     ) -> Reading[Any]:
         """``source`` is a path, or a name and its bytes. ``hints`` are the command's options."""
+        if kind not in IMPORTS:
+            raise StoreError(f"A sheet holds one of: {', '.join(IMPORTS)}.")
         reading = IMPORTS[kind](self._store, source, Hints(**hints), dry_run)
         settle(self._store)
         return reading
@@ -154,13 +158,17 @@ class Season:
     def periods(
         self, trap: str, taxon: str | None = None, by: Period = "week"
     ) -> list[rates.PeriodCatch]:
+        if by not in rates.PERIOD_DAYS:
+            raise StoreError(f"A period is one of: {', '.join(rates.PERIOD_DAYS)}.")
         return list(rates.by_period(self.catches(trap, taxon), by))
 
     def rate(self, trap: str, taxon: str | None = None) -> rates.Rate | None:
-        """Today's weekly figure; None if there is none yet."""
-        last = rates.last_check(history.catches_of(self._store, self.trap(trap)))
+        """Today's weekly figure, with the taxa under this one; None if there is none yet."""
+        catches = history.catches_of(self._store, self.trap(trap))
+        wanted = group_named(self._store, taxon or "").taxa
+        series = rates.Series([catch for catch in catches if catch.taxon in wanted], "week")
         unnamed = names.id_named(self._store, "taxa", UNNAMED)
-        return rates.Series(self.catches(trap, taxon), "week").current(last, unnamed)
+        return series.current(rates.last_check(catches), unnamed)
 
     def alerts(self) -> list[Alert]:
         """Those that hold now. Reading them marks none as fired."""

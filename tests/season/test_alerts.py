@@ -89,6 +89,14 @@ def test_site_means_rolling_sums_and_beneficials(store):
     assert (alert.place, alert.message[:8]) == ("East", "20 pests")
 
 
+def test_the_means_of_two_parts_of_a_site_each_have_their_alert(store):
+    rule = 'name = "Bay {0}"\nscope = "site"\ntraps = ["{0}"]\nper = "week"\nat_least = 5'
+    for trap in "ab":
+        weekly(store, trap, "fly", [9], site="house")
+    alerts(store, "\n[[rule]]\n".join(map(rule.format, "ab")))
+    assert [alert.rule for alert in fire(store, print).new] == ["Bay a", "Bay b"]
+
+
 @pytest.mark.parametrize(
     ("rule", "cause"),
     [
@@ -223,6 +231,8 @@ def test_stages_and_lagged_correlation(store, tmp_path):
         (date(2026, 8, 4), False),
         (date(2026, 8, 16), True),
     )
+    with pytest.raises(StoreError, match="No site 'orchad'"):
+        development(store, date(2026, 8, 3), 55, 90, "orchad")
     weekly(store, "a", "fly", (rain**2).tolist())
     best = max(correlations(store, range(0, 15, 7)), key=lambda row: row.rho)
     assert best[2:] == ("rain", 7, pytest.approx(1), 12)

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 import pytest
 from made_up import at, checks, count, event, found, insects, photo, weeks
 
+from trapcount import Season
 from trapcount.core.clock import now
 from trapcount.core.errors import StoreError
 from trapcount.intake.imports import import_counts
 from trapcount.season.alerts import fire
-from trapcount.season.overview import Overview
+from trapcount.season.overview import Overview, weeks_of
 from trapcount.store.taxa import set_taxon
 from trapcount.store.traps import set_trap
 
@@ -221,3 +222,52 @@ def test_a_first_running_total_of_a_photographed_card_is_a_baseline(store):
         photo(store, at(7 * week), insects(1, number))
     count(store, at(14), 45, "whitefly", on_card=True)
     assert found(store) == ["baseline", 10, "baseline", 20]
+
+
+@pytest.mark.parametrize("options", [{}, {"days": 7}, {"on_card": True}])
+@pytest.mark.parametrize(("hour", "later"), [(6, 15), (9, 26), (6 * 24 + 18, 14)])
+def test_a_tally_typed_that_night_or_next_day_is_of_the_photo_s_check(store, hour, later, options):
+    for week in range(2):
+        photo(store, at(7 * week, 60 * (hour - 9)), insects(week, 30))
+        count(store, at(7 * week, 60 * (hour + later - 9)), 33, **options)
+    assert shown(store)[0] == "33 a week"
+    photo(store, at(14, 60 * (hour - 9)), insects(2, 30))
+    assert (shown(store)[0], found(store)[1:]) == ("30 a week", [33, 30])
+
+
+@pytest.mark.parametrize(
+    ("gap", "number", "options"), [(7, 4, {}), (7, 20, {"days": 1}), (1, 20, {})]
+)
+def test_a_tally_of_one_day_s_catch_is_a_check_of_its_own(store, gap, number, options):
+    photo(store, at(-gap), insects(1, 20))
+    photo(store, at(0), insects(1, 50))
+    count(store, at(1), number, **options)
+    assert found(store)[1:] == [30, number]
+
+
+def test_a_class_typed_in_the_evening_has_the_week_of_the_morning_s_check(store):
+    set_trap(store, "t", threshold=25)
+    for week in range(2):
+        count(store, at(7 * week, -120), 5, "whitefly")
+        count(store, at(7 * week, 720), 20, "thrips")
+    assert shown(store) == ("25 a week", ["25 pests per week; the action level is 25"])
+
+
+def test_python_gives_a_class_s_figure_with_the_classes_under_it(store):
+    set_taxon(store, "gnat", parent="fly")
+    count(store, at(0), 7, "gnat", days=7)
+    count(store, at(0), 12, "fly", days=7)
+    with Season(store.folder) as season:
+        assert [season.rate("t", name).caught for name in ("fly", "gnat", None)] == [12, 7, 12]
+        with pytest.raises(StoreError, match="day, week"):
+            season.periods("t", by="month")
+        with pytest.raises(StoreError, match="traps, counts, measurements"):
+            season.import_sheet("weather", "weather.csv")
+
+
+def test_an_earlier_day_has_nothing_from_later_in_its_week(store):
+    count(store, at(0), 5, days=7)
+    count(store, at(4), 90)
+    [summary] = Overview.of(store, until=at(1).date()).traps
+    assert summary.lead.weekly(weeks_of([summary])) == [5]
+    assert Overview.of(store).traps[0].pests.caught == 95

@@ -15,7 +15,7 @@ from trapcount.core.errors import StoreError
 from trapcount.season.history import all_catches
 from trapcount.season.rates import visits
 from trapcount.store.database import Store
-from trapcount.store.sites import measurements
+from trapcount.store.sites import measurements, site_named
 from trapcount.store.taxa import all_taxa
 
 LONGEST_GAP = 3
@@ -63,7 +63,7 @@ def development(
 ) -> Development:
     if upper is not None and upper <= lower:
         raise StoreError("The upper threshold must be above the lower one.")
-    known = measurements(store, site)
+    known = measurements(store, site and site_named(store, site).name)
     lows, highs = known.get("tmin", {}), known.get("tmax", {})
     days = sorted(day for day in lows.keys() & highs.keys() if biofix <= day <= until)
     if not days:
