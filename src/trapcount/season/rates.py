@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from trapcount.core.choices import Period
@@ -91,7 +92,7 @@ class Series:
         self.span = span or self.unit
         self.shares = sorted(
             (share for catch in catches if catch.days for share in self._shared_out(catch)),
-            key=lambda share: share[:2],
+            key=attrgetter("end", "start"),
         )
         self.ends = [share.end for share in self.shares]
         self._rates: dict[tuple[int, bool, int | None], Rate | None] = {}
@@ -132,7 +133,8 @@ class Series:
         last, chosen = self.shares[count - 1], dict[int, list[Share]]()
         earliest = last.end - (self.span + SLACK * min(self.span, 7)) * DAY
         reach, stood = last.end - STANDS if standing else earliest, dict[int, float]()
-        for share in (self.shares[index] for index in range(count - 1, -1, -1)):
+        for index in range(count - 1, -1, -1):
+            share = self.shares[index]
             taxon = share.catch.taxon
             if share.period == last.period or share.start >= earliest:
                 chosen.setdefault(taxon, []).append(share)
@@ -156,10 +158,12 @@ class Series:
         )
 
     def _of(self, shares: Sequence[Share]) -> Rate:
-        caught, days = sum(share.caught for share in shares), covered(shares)
+        caught, error, start, days = 0.0, 0.0, shares[0].start, covered(shares)
+        for share in shares:
+            caught += share.caught
+            error += share.caught * share.catch.error
+            start = min(start, share.start)
         gain = self.span / days if days > self.span * (1 + SLACK) else 1
-        error = sum(share.caught * share.catch.error for share in shares)
-        start = min(share.start for share in shares)
         return Rate(caught, days, caught * gain, error * gain, self.span, start, shares[0].end)
 
     def current(self, last_check: int | None, unnamed: int | None = None) -> Rate | None:
@@ -168,8 +172,10 @@ class Series:
         return rate if rate and last_check and last_check - rate.end <= STANDS else None
 
 
-def covered(shares: Iterable[Share]) -> float:
+def covered(shares: Sequence[Share]) -> float:
     """The days that any of them covers: a card's two sides are out at the same time."""
+    if len(shares) == 1:
+        return (shares[0].end - shares[0].start) / DAY
     seconds, reached = 0.0, float("-inf")
     for start, end in sorted((share.start, share.end) for share in shares):
         seconds += max(0, end - max(start, reached))
