@@ -47,9 +47,9 @@ class Viewer:
         by_model, first_class = {}, 0
         for model, found, classes in boxes.detections_in(self._store, photo.id):
             taxa = np.array([self.taxon(name) for name in classes], int)
-            threshold = self._models[model].min_score
+            min_score = self._models[model].min_score
             by_model[model] = sightings.detected(
-                found.boxes, found.scores, taxa[found.classes], threshold
+                found.boxes, found.scores, taxa[found.classes], min_score
             )
             first_class = taxa[0] if model == photo.model else first_class
         rounds = [
