@@ -24,15 +24,16 @@ from trapcount.evaluate.run import LOW_SCORE, Evaluation, predict, spread
 from trapcount.labels.dataset import Dataset, LabelledPhoto
 from trapcount.train import budget, closing
 from trapcount.train.cards import cards_in, with_finder
-from trapcount.train.deploy import Learned, deploy, scoring_passes
+from trapcount.train.deploy import Trained, deploy, scoring_passes
 from trapcount.train.detector import TorchNetwork, fitted, started, train_detector
 from trapcount.train.labelled import insects_of, read_and_split
 from trapcount.train.loop import Report
 from trapcount.train.machine import Machine
 from trapcount.train.plan import plan, region_for
-from trapcount.train.progress import showing
+from trapcount.train.progress import print_now, showing
 from trapcount.train.run import Job, Run, begin, record_split
 from trapcount.train.sampler import Sampler
+from trapcount.train.settings import setting_name
 from trapcount.train.start import chosen_recipe, start_name
 from trapcount.train.tracking import Tracker
 
@@ -53,14 +54,15 @@ def train(
     mlflow: str | None = None,
     resume: bool = False,
     device: Device | None = None,
-    say: Callable[[str], None] = print,
+    say: Callable[[str], None] = print_now,
 ) -> Evaluation | None:
     """Train a model into the folder ``out``; the arguments are those of ``trapcount train``.
 
     Returns its evaluation on the validation photos; None in the other processes of a DDP run.
     """
     began, out, machine = time.monotonic(), Path(out), Machine.choose(device)
-    changes = {**(settings or {}), **({"start": str(start)} if start else {})}
+    changes = {setting_name(name): value for name, value in (settings or {}).items()}
+    changes |= {"start": str(start)} if start else {}
     arch, recipe = chosen_recipe(arch, changes)
     if card_class and recipe.finder == "none" and "finder" not in changes:
         recipe = recipe.changed({"finder": "auto"})
@@ -99,7 +101,7 @@ def train(
     return valid
 
 
-def _learn(run: Run, everything: Dataset, insects: Dataset, tracker: Tracker | None) -> Learned:
+def _learn(run: Run, everything: Dataset, insects: Dataset, tracker: Tracker | None) -> Trained:
     settings = ModelSettings(
         classes=insects.classes,
         min_score=0.3,
@@ -133,7 +135,7 @@ def _learn(run: Run, everything: Dataset, insects: Dataset, tracker: Tracker | N
 
         checkpoint, check = run.checkpoint("detector"), validate if scoring.epoch_photos else None
         network = train_detector(network, sampler, schedule, checkpoint, report, check)
-    return Learned(network, sampler, scoring.final_photos, finder.figures)
+    return Trained(network, sampler, scoring.final_photos, finder.figures)
 
 
 def _planned(run: Run, photos: list[LabelledPhoto], model: Model) -> Sampler:
