@@ -98,3 +98,19 @@ def test_a_network_that_guesses_everywhere_cannot_fill_memory():
     assert 0 < len(search(pixels, lambda _: (boxes, weak), settings, 0.01)) < 1000
     with pytest.raises(TooCrowded):
         search(pixels, lambda _: (boxes, weak + 0.5), settings, 0.01)
+
+
+def test_overlapping_tiles_do_not_multiply_weak_guesses():
+    corners = np.mgrid[:320:4, :320:4].reshape(2, -1).T
+    boxes, rng = as_boxes(np.hstack([corners, corners + 2])), np.random.default_rng(0)
+
+    def guesses(kind):
+        settings = ModelSettings(
+            classes=("a",), min_score=0.5, uses_finder=False, tiling=Tiling.named(kind)
+        )
+        pixels = np.zeros((1600, 1600, 3), np.uint8)
+        return search(
+            pixels, lambda _: (boxes, rng.uniform(0.01, 0.1, (len(boxes), 1))), settings, 0.01
+        )
+
+    assert len(guesses("oss")) < 1.5 * len(guesses("psb"))

@@ -20,6 +20,10 @@ class LabelError(TrapcountError):
     """Labels cannot be read or used."""
 
 
+class NoLabels(LabelError):
+    """A folder holds no labels at all."""
+
+
 class StoreError(TrapcountError):
     """The store, or something to be put into it, cannot be used."""
 

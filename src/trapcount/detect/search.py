@@ -25,15 +25,19 @@ Detector = Callable[[Pixels], Sequence[Floats]]
 
 LONG_SHOT = 0.15
 PIXELS_PER_LONG_SHOT = 300
-"""A barely trained network guesses weakly everywhere; only the best such guesses are kept."""
+"""A barely trained network guesses weakly everywhere; only the best such guesses are kept.
+
+The tiles share this allowance, so that overlapping ones do not multiply it.
+"""
 
 
 def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float) -> Detections:
     """The insects in ``pixels`` that score at least ``floor``."""
     detector = partial(_both_ways, detector) if settings.both_ways else detector
     plan = tiles(pixels.shape[1], pixels.shape[0], settings.tiling)
+    room = pixels.shape[0] * pixels.shape[1] // PIXELS_PER_LONG_SHOT // len(plan) + 100
     parts = [
-        _candidates(detector(tile_pixels(pixels, tile, settings.tiling)), tile, floor)
+        _candidates(detector(tile_pixels(pixels, tile, settings.tiling)), tile, floor, room)
         for tile in plan
     ]
     rects = np.repeat(as_boxes([tile.rect for tile in plan]), [len(part) for part in parts], 0)
@@ -49,12 +53,12 @@ def _both_ways(detector: Detector, pixels: Pixels) -> Sequence[Floats]:
     return boxes + (turned - boxes) * (other / (own + other)), (scores + turned_scores) / 2
 
 
-def _candidates(outputs: Sequence[Floats], tile: Tile, floor: float) -> Detections:
+def _candidates(outputs: Sequence[Floats], tile: Tile, floor: float, room: int) -> Detections:
+    """In the picture's pixels, with at most ``room`` long shots."""
     boxes, scores = outputs
     left, top, right, bottom = tile.rect
     best = scores.max(1)
     rows = np.flatnonzero(best >= floor)
-    room = (right - left) * (bottom - top) // PIXELS_PER_LONG_SHOT + 100
     if len(long_shots := best[rows][best[rows] < LONG_SHOT]) > room:
         rows = rows[best[rows] > np.partition(long_shots, -room - 1)[-room - 1]]
     found = Detections.of(boxes[rows], best[rows], scores[rows].argmax(1))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trapcount.core.choices import DATABASE_FILE, DEFAULT_MODEL, SEEN_FILE
-from trapcount.core.errors import LabelError, ModelError, PhotoError, TrapcountError
+from trapcount.core.errors import LabelError, ModelError, NoLabels, PhotoError, TrapcountError
 from trapcount.counter import Counter
 from trapcount.detect.backbone import PATCH
 from trapcount.detect.model import Model
@@ -144,8 +144,8 @@ def _labels_or_crops(path: Path, skip_bad: bool) -> Dataset | Path:
         raise LabelError(f"{path} does not exist.")
     try:
         return read_labels(path, skip_bad=skip_bad)
-    except LabelError as error:
-        if path.is_dir() and str(error).startswith("No VOC, YOLO"):
+    except NoLabels:
+        if path.is_dir():
             return path
         raise
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trapcount.core.choices import LabelFormat
-from trapcount.core.errors import LabelError
+from trapcount.core.errors import LabelError, NoLabels
 from trapcount.core.photos import is_drawn_copy
 from trapcount.labels import coco, cvat, voc, yolo
 from trapcount.labels.dataset import Dataset, Problem
@@ -86,9 +86,9 @@ def _recognise(tree: Tree) -> tuple[LabelFormat, Reading]:
     if not present:
         broken = [problem for reading in readings.values() for problem in reading.problems]
         place = tree.only or tree.folder
-        raise LabelError(
-            str(broken[0]) if broken else f"No VOC, YOLO, COCO or CVAT labels in {place}."
-        )
+        if broken:
+            raise LabelError(str(broken[0]))
+        raise NoLabels(f"No VOC, YOLO, COCO or CVAT labels in {place}.")
 
     def weight(format_: LabelFormat) -> tuple[bool, int]:
         records = readings[format_].records

@@ -37,7 +37,10 @@ QUESTIONS: dict[Question, tuple[str, tuple[Answer, ...]]] = {
         "This check shows more than two sides. Is this photo a close-up, or another trap's?",
         ANSWERS[2:],
     ),
-    "stray": ("The next photo shows the earlier card again. What does this one show?", ANSWERS[2:]),
+    "stray": (
+        "The next check does not show this. Is it the other side, a close-up, or another trap's?",
+        ANSWERS[2:],
+    ),
 }
 STATUS_ORDER: tuple[Status, ...] = ("unsure", "full", "ok", "baseline", "unusable", "failed")
 """What several photos and counts together are called: the first of these that any has."""
