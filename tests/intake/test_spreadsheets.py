@@ -163,6 +163,10 @@ def test_every_column_and_line_is_accounted_for():
         ("trap,date,count|7,2026-06-08,1.200", "ambiguous"),
         ("trap,date,count|7,2026-06-08,1|7,2026-06-08,2", "line 3: line 2 has the same"),
         ("trap,date,count,count|7,2026-06-08,1,2", "two columns for count"),
+        ("trap,date,a,b,total|7,2026-06-01,1,2,3|7,2026-06-08,,,12", "line 3: the counts add up to 0"),
+        ('trap,date,count,notes|7,2026-06-01,1,"dusty|7,2026-06-08,2', "line 2: a quotation mark"),
+        ('trap,date,count,notes|7,2026-06-01,1,"|7,2026-06-08,2,"|7,2026-06-15,3,', "line 2: a quotation mark"),
+        pytest.param('trap,date,count,notes|7,2026-06-01,1,"' + "|7,2026-06-08,2," * 10_000, "line 2: a quotation mark", id="long quote"),
         ("trap,count|7,1", "no header"),
         ("", "no header"),
     ],
@@ -214,6 +218,7 @@ def test_files_that_cannot_be_read_are_refused_quickly():
         'trap,width (in),height (in),threshold,lat,lon|North,3,5,"1,400",52.125,-5.5|Total,,,1400',
         "Name;Card width [mm];height_in;Threshold (per day);Lat;Lon|North;76,2;5;200;52,125;-5,5",
         "trap,width,height,threshold,lat,lon (W)|,in,cm,per card per week,,|North,3,12.7,1400,52.125,5.5",
+        "trap,width,height,threshold,lat,lon|no.,in,in,,,|7,3,5,1400,52°07\u201930\u201dN,-5.5",
         "trap;width;height;threshold;lat;lon|North;3 in;127mm;1 400;52°07'30\"N;5,5 W",
     ],
 )
@@ -228,6 +233,7 @@ def test_traps_in_any_units(lines):
         ('trap,threshold|a,"1,500"', "ambiguous"),
         ("trap,width (cubits)|a,1", "unit 'cubits'"),
         ("trap,lat|a,5 E", "not a latitude"),
+        ("trap,lat|a,52°75'N", "too many minutes"),
         ("trap,elevation|a,120", "left unread"),
         ("trap,lat|a,1|A,2", "line 3: line 2 has the same"),
     ],
@@ -253,6 +259,7 @@ def weather(lines):
         "Date,Temp (min),Temp (max),Rain (mm),Sky|2026-06-01,10,20.5,T,clear|Total,,,0",
         "date;MinTemp;Max air temperature °C;rain|;°C;°C;mm|1.6.2026;10;20,5;0",
         "date,low,high,rain|2026-06-01,10°C,20.5°C,0|2026-06-02,-9999,999.9,-99",
+        "date,tmin,tmax,rain,Wind speed|2026-06-01,10,20.5,0,999.9|2026-06-02,,,999.9,999",
         "site,date,name,value|,2026-06-01,tmin,10|,2026-06-01,tmax,20.5|,2026-06-01,rain,0",
     ],
 )
@@ -321,3 +328,59 @@ def test_weeks_as_people_head_them(weeks):
 def test_months_winters_and_weeks_that_miss_their_date_are_not_guessed(heads):
     with pytest.raises(SheetError):
         counts(text(f"trap,{heads}|North,3,4"), year=2026)
+
+
+def test_a_remark_may_have_several_lines_and_commas():
+    lines = (
+        'trap,date,count,notes|7,2026-06-01,1,"dusty,|wet, torn, old, 2 lures"|7,2026-06-08,2,"ok'
+    )
+    assert [row[3] for row in counts(text(lines))] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "date,North,South,Total|2026-06-01,3,,3|2026-06-08,4,9,13|2026-06-15,,,0|,,,16",
+        "trap,2026-06-01,2026-06-08,Total|North,3,4,7|South,,9,9",
+    ],
+)
+def test_a_total_does_not_make_a_skipped_check_a_count_of_0(lines):
+    assert [(trap, n) for trap, _, _, n in counts(text(lines))] == [("North", 3), ("North", 4), ("South", 9)]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ["NA", "# 1", "W1"])
+def test_a_traps_name_is_no_blank_comment_or_week(name):
+    for lines in (
+        f"trap,date,count|# a comment|A,2026-06-01,1|{name},2026-06-08,2|{name},2026-06-15,3",
+        f"date,A,{name}|2026-06-01,1,|2026-06-08,,2|2026-06-15,,3",
+    ):
+        rows = read_counts(text(lines), Hints(), ("A", name)).records
+        assert [(row.trap, row.insects) for row in rows] == [("A", 1), (name, 2), (name, 3)]
+
+
+def test_two_columns_cannot_be_given_one_role():
+    with pytest.raises(SheetError, match="two columns for count"):
+        counts(text("trap,date,a,b|7,2026-06-01,3,4"), columns={"a": "count", "b": "count"})
+
+
+@pytest.mark.parametrize(
+    "lines",
+    ["trap,site|N,Farm|E,Farm", "trap|east/1|east/2", "trap,timezone|C,Europe/Oslo|D,Europe/Oslo"],
+)
+def test_the_first_trap_is_no_row_of_units(lines):
+    assert len(read_traps(text(lines), Hints()).records) == 2
+
+
+def test_the_first_day_is_no_row_of_units():
+    assert weather("date,rain|13/06/2026,T|14/06/2026,2") == [{"rain": 0}, {"rain": 2}]
+
+
+def test_an_air_pressure_of_nines_is_no_code():
+    assert weather("date,pressure|2026-06-01,999.9") == [{"pressure": 999.9}]
+
+
+def test_one_sheets_weather_does_not_replace_anothers():
+    east, west = ([["date", "tmin"], ["2026-06-01", value]] for value in (3, 9))
+    assert read_measurements(book(A=east, B=east), Hints()).records
+    with pytest.raises(SheetError, match=r"'B', line 2: .*'A', line 2 has another value for tmin"):
+        read_measurements(book(A=east, B=west), Hints())

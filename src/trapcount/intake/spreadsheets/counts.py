@@ -64,9 +64,8 @@ def read_counts(source: Source, hints: Hints, traps: Collection[str] = ()) -> Re
         unnamed = not corner and any(key(column.header) in known for column in columns)
         return is_dated(roles) or unnamed or (across and bool(roles or not corner))
 
-    kind = Kind(
-        "counts", ROLES, "a column date or week, or with dates across it (see --column)", is_header
-    )
+    needs = "a column date or week, or with dates across it (see --column)"
+    kind = Kind("counts", ROLES, needs, is_header, known)
     reading = read(source, kind, hints, lambda table: _counts(table, known))
     reading.check_once(
         lambda row: (key(row.site or ""), row.trap.casefold(), row.time, row.class_.casefold()),
@@ -80,7 +79,7 @@ def _counts(table: Table, known: Known) -> Iterator[CountRow]:
     _drop_totals(table, known)
     counted, total = counted_columns(table, known)
     _fill_down(table)
-    table.rows = [row for row in table.rows if any(row.cells[c.column.place] for c in counted)]
+    table.rows = [row for row in table.rows if _is_counted(table, row, counted, total)]
     dated = [
         (table.header, c.date, table.year_of(r)) for r in table.rows for c in counted if c.date
     ]
@@ -91,7 +90,7 @@ def _counts(table: Table, known: Known) -> Iterator[CountRow]:
     for row, row_time in zip(table.rows, times, strict=True):
         values = [_count(table, row, each.column) for each in counted]
         if _adds_up(table, row, total, values):
-            values = [value or 0 for value in values]
+            values = _with_zeros(counted, values)
         for each, value in zip(counted, values, strict=True):
             when = row_time or next(across)
             blanks += value is None
@@ -99,6 +98,21 @@ def _counts(table: Table, known: Known) -> Iterator[CountRow]:
                 yield _record(table, row, each, when, value, starts.get(row.line))
     if blanks:
         table.notes.append(f"Empty cells are taken as not counted, not as 0: there are {blanks}.")
+
+
+def _is_counted(table: Table, row: Row, counted: Sequence[Counted], total: Column | None) -> bool:
+    """A check with a total but no counts stays, to be refused. A formula's 0 is no such total."""
+    if any(row.cells[each.column.place] for each in counted):
+        return True
+    labels = (table.text(row, role) for role in ("trap", "date", "week") if role in table.roles)
+    return bool(total and row.cells[total.place].strip("0.,") and all(labels))
+
+
+def _with_zeros(counted: Sequence[Counted], values: list[int | None]) -> list[int | None]:
+    """For a row that adds up. It does so too if a trap or a week was skipped, and that is no 0."""
+    pairs = [((each.trap, each.date), value) for each, value in zip(counted, values, strict=True)]
+    made = {check for check, value in pairs if value is not None}
+    return [(value or 0) if check in made else None for check, value in pairs]
 
 
 def _record(

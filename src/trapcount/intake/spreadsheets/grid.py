@@ -25,6 +25,7 @@ PLAIN_LETTERS = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff")) | {
 """Drops what cannot be seen, and narrows the full-width forms of East Asian keyboards."""
 CELL_NAME = re.compile(rb"<(?:\w+:)?c [^>]*?\br=.([A-Z]+)(\d+)[^>]*[^/]>")
 """The column and row of a workbook's cell that holds something."""
+FIGURES = re.compile(r"\d[-\d./:]*")
 
 
 class Exact(str):
@@ -71,16 +72,41 @@ def grids(name: str, content: bytes, fit: Callable[[Grid], int]) -> list[Grid]:
     starts = [_split(name, lines[: 2 * TITLE_ROWS], separator) for separator in SEPARATORS]
     separator = max(starts, key=fit).separator
     check_cells(name, len(lines) + content.count(separator.encode()))
-    return [_split(name, lines, separator)]
+    return [_split(name, lines, separator, whole=True)]
 
 
-def _split(name: str, lines: list[str], separator: str) -> Grid:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _split(name: str, lines: list[str], separator: str, whole: bool = False) -> Grid:
+    """Quotes are checked only in the ``whole`` file, whose separator is known."""
+    # Only a quote that is never closed takes both of these empty lines into its cell.
+    reader = csv.reader([*lines, "\n", "\n"], delimiter=separator, skipinitialspace=True)
+    rows, start = [], 1
     try:
-        rows = [Row(reader.line_num, list(map(_tidy, cells))) for cells in reader]
+        for cells in reader:
+            unclosed = reader.line_num == len(lines) + 2
+            if whole and reader.line_num > start and _swallows_rows(cells, separator, unclosed):
+                raise _open_quote(name, start)
+            rows.append(Row(min(reader.line_num, len(lines)), list(map(_tidy, cells))))
+            start = reader.line_num + 1
     except csv.Error as error:
-        raise SheetError(f"{name}, line {reader.line_num}: {error}.") from None
+        if reader.line_num > start:
+            raise _open_quote(name, start) from None
+        raise SheetError(f"{name}, line {start}: {error}.") from None
     return Grid(name, "", [row for row in rows if any(row.cells)], separator)
+
+
+def _swallows_rows(cells: list[str], separator: str, unclosed: bool) -> bool:
+    """Whether a cell's further lines are rows of the table, and not the rest of a remark."""
+    further = [line.split(separator) for cell in cells for line in cell.split("\n")[1:]]
+    if unclosed:
+        return any(map(any, further))
+    return any(len(line) >= len(cells) and any(map(FIGURES.fullmatch, line)) for line in further)
+
+
+def _open_quote(name: str, line: int) -> SheetError:
+    return SheetError(
+        f'{name}, line {line}: a quotation mark (") takes the rows below into its cell. '
+        "Close it or remove it."
+    )
 
 
 def _tidy(cell: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -85,6 +85,8 @@ class Kind(NamedTuple):
     needs: str
     """What its header must have, in words."""
     is_header: Callable[[dict[str, Column], Sequence[Column]], bool]
+    traps: Container[str] = ()
+    """The keys of the store's traps."""
 
 
 def read(
@@ -102,7 +104,7 @@ def read(
         if not fit or (len(sheets) > 1 and not hints.sheet and _holds_other(grid, kind)):
             reading.notes.append(f"The sheet {grid.sheet!r} is not read as {kind.name}.")
             continue
-        table = Table(grid, start, kind.roles, hints)
+        table = Table(grid, start, kind.roles, hints, kind.traps)
         try:
             reading.records += records(table)
             reading.columns += _account(table)

@@ -51,7 +51,7 @@ def assign(found: Sequence[Column], roles: Roles, hints: Hints) -> dict[str, Col
     for column in found:
         column.role = told.get(key(str(column)), told.get(column.key, ""))
         if column.role in roles:
-            taken[column.role] = column
+            taken.setdefault(column.role, column)
     by_name: dict[str, Column] = {}
     for column in found:
         by_name.setdefault(column.stem.replace("_", ""), column)
@@ -67,8 +67,10 @@ def assign(found: Sequence[Column], roles: Roles, hints: Hints) -> dict[str, Col
 
 
 class Table:
-    def __init__(self, grid: Grid, start: int, roles: Roles, hints: Hints) -> None:
-        """``start`` is the header's place among the grid's rows."""
+    def __init__(
+        self, grid: Grid, start: int, roles: Roles, hints: Hints, traps: Container[str] = ()
+    ) -> None:
+        """``start`` is the header's place among the grid's rows; ``traps`` are known ones' keys."""
         self.grid, self.hints = grid, hints
         self.notes: list[str] = []
         self.title, self.header = grid.rows[:start], grid.rows[start]
@@ -76,12 +78,8 @@ class Table:
         check_cells(str(grid), width * len(grid.rows))
         self.columns = [Column(n, text) for n, text in enumerate(_padded(self.header, width))]
         self.roles = assign(self.columns, roles, hints)
-        self.rows = [
-            Row(row.line, ["" if _is_blank(cell) else cell for cell in _padded(row, width)])
-            for row in grid.rows[start + 1 :]
-            if not self._is_aside(row)
-        ]
-        self.rows = [row for row in self.rows if any(row.cells)]
+        rows = (self._values(r, traps) for r in grid.rows[start + 1 :] if not self._is_aside(r))
+        self.rows = [row for row in rows if any(row.cells)]
         self._marks: dict[Column, str | None] = {}
         self._read_second_header()
         if "trap" in self.roles and "site" not in self.roles:
@@ -89,13 +87,23 @@ class Table:
         for role, column in self.roles.items():
             repeats = "date" in self.roles and role in ("week", "month", "day")
             column.use = "part of the date, not stored" if repeats else role
-            if any(other.header == column.header and not other.role for other in self.columns):
+            others = (other for other in self.columns if other is not column)
+            if any(o.role == role or (o.header == column.header and not o.role) for o in others):
                 raise SheetError(f"{grid} has two columns for {role}.")
+
+    def _values(self, row: Row, traps: Container[str]) -> Row:
+        """With nothing for each mark of no value, such as ``NA``, unless it is a trap's name."""
+        cells = [
+            "" if _is_blank(cell) and not (column.role == "trap" and key(cell) in traps) else cell
+            for column, cell in zip(self.columns, _padded(row, len(self.columns)), strict=True)
+        ]
+        return Row(row.line, cells)
 
     def _is_aside(self, row: Row) -> bool:
         """A comment, or the header again."""
         first, header = row.cells[:2], self.header.cells
-        if first[0].startswith(("# ", "```")):
+        numbered = re.fullmatch(r"# \d+\w?", first[0]) and any(row.cells[1:])  # trap "# 1"
+        if first[0].startswith(("# ", "```")) and not numbered:
             return True
         return first == header[:2] and list(filter(None, row.cells)) == list(filter(None, header))
 
@@ -107,7 +115,7 @@ class Table:
         labels = [cell for column, cell in said.items() if column.role in (*TIME, "trap", "class")]
         wordy = bool(said) and not any(map(numbers.NUMERIC.fullmatch, first.cells))
         free = [column.key for column in self.columns if column.key and not column.role]
-        if wordy and all(map(is_unit, labels)) and any(map(is_unit, said.values())):
+        if wordy and all(map(is_unit, labels)) and self._are_units(said):
             for column, cell in said.items():
                 column.unit = unit_of(cell)
             del self.rows[0]
@@ -115,6 +123,17 @@ class Table:
             self._group(self.header.cells, self.rows.pop(0).cells)
         elif self.title and len(set(free)) < len(free):
             self._group(self.title[-1].cells, [column.header for column in self.columns])
+
+    def _are_units(self, said: Mapping[Column, str]) -> bool:
+        """The traps ``N`` and ``east/1``, and the date ``13/6/2026``, only look like units."""
+        if any(column.role in TIME and dates.is_date(cell) for column, cell in said.items()):
+            return False
+        named = any(column.role == "trap" for column in said)
+        return any(
+            not named or (c.role not in ("trap", "site") and self.holds_numbers(c))
+            for c, cell in said.items()
+            if is_unit(cell)
+        )
 
     def _find_site(self) -> None:
         """A column such as "Farm" is the site if it tells apart traps of one name."""

@@ -35,7 +35,8 @@ BARE_TOTAL = re.compile(r"(grand_|sub_)?[^_]+|total_traps|all_traps")
 HEMISPHERES = {"latitude": "ns", "longitude": "ew"}
 DEGREES = re.compile(
     r"""(?P<before>[nsew])? \s? (?P<degrees>[-+\u2212]?[\d.,]+) \s? °? \s?
-    (?: (?P<minutes>[\d.,]+) ['\u2032\u2019] \s? (?: (?P<seconds>[\d.,]+) (?:"|\u2033|'') )? )?
+    (?: (?P<minutes>[\d.,]+) ['\u2032\u2019] \s?
+        (?: (?P<seconds>[\d.,]+) (?:["\u2033\u201d]|'') )? )?
     \s? (?P<after>[nsew])?""",
     re.VERBOSE,
 )
@@ -101,6 +102,8 @@ def _degrees(table: Table, row: Row, column: Column) -> float:
         table.number(row, column, True, found[part] or "0")
         for part in ("degrees", "minutes", "seconds")
     )
+    if minutes >= 60 or seconds > 60:  # seconds may be rounded up
+        raise table.error(row, f"{found[0].upper()} has too many minutes or seconds")
     side = found["before"] or found["after"]
     if side and side not in HEMISPHERES[column.role]:
         raise table.error(row, f"{found[0].upper()} is not a {column.role}")

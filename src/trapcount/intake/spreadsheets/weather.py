@@ -28,6 +28,7 @@ MEASUREMENTS = Kind("measurements", ROLES, "a column date", lambda roles, _: is_
 AIR_WORDS = {"t", "temp", "temperature", "air", "daily", "outside", "outdoor", "out", "2m"}
 EXTREMES = {"min": "tmin", "low": "tmin", "max": "tmax", "high": "tmax"}
 RAIN = re.compile(r"(^|_)(rain(fall)?|precip\w*?|prcp|ppt|irrigation|snow(fall)?)(_(sum|total))?$")
+WIND = re.compile(r"(^|_)(wind(speed)?|gusts?)(_|$)")
 HUMIDITY = re.compile(r"^(rh|(relative_)?humidity)(_|$)")
 AIR = {"c": (-60, 60), "f": (-76, 140), "": (-76, 140)}
 """The temperatures that can be true, by their unit."""
@@ -55,7 +56,16 @@ class _Value(NamedTuple):
 
 def read_measurements(source: Source, hints: Hints) -> Reading[Day]:
     """Every column of numbers is a measurement. Temperatures stay in their own unit."""
-    return read(source, MEASUREMENTS, hints, _days)
+    reading = read(source, MEASUREMENTS, hints, _days)
+    first: dict[tuple[str, date, str], Day] = {}
+    for day in reading.records:  # of two sheets, or of a site that is spelled in two ways
+        for name, value in day.values.items():
+            other = first.setdefault(((day.site or "").casefold(), day.day, name), day)
+            if other.values[name] != value:
+                raise SheetError(
+                    f"{day.place}: {other.place} has another value for {name} on {day.day}."
+                )
+    return reading
 
 
 def _days(table: Table) -> Iterator[Day]:
@@ -152,8 +162,10 @@ def _value(table: Table, row: Row, column: Column, name: str) -> float | None:
     )
     value = table.number(row, column, air, bare)
     possible = low <= value <= high
-    if NINES.fullmatch(f"{value:g}") and (not possible or value <= -99 or value >= 9999):
-        return None
+    if NINES.fullmatch(f"{value:g}"):
+        least = 999 if RAIN.search(name) or WIND.search(name) else 9999  # 999.9 hPa can be true
+        if not possible or value <= -99 or value >= least:
+            return None
     if not possible:
         raise table.error(
             row, f"{cell} is impossible for {str(column)!r}: correct it or leave it empty"

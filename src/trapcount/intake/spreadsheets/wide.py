@@ -61,9 +61,12 @@ def name_the_rows(table: Table, known: Known) -> None:
         text.isdecimal() or is_date(text) for text in spelled_weeks(list(labels), True)
     )
     headers = [re.sub(r"^(\d\d?)$", r"W\1", c.header) if weeks else c.header for c in others]
+    # Beside a column of dates, W1 is the store's trap of that name, and not week 1.
+    dated = not weeks and (first.role == "week" or any(map(is_date, labels)))
+    traps = known if dated and "trap" not in table.roles else {}
     across = False
     for column, header in zip(others, spelled_weeks(headers, weeks), strict=True):
-        if is_date(header):
+        if is_date(header) and key(header) not in traps:
             column.name, column.unit, across = header, "", True
     if across and (first.role in ("date", "week") or not first.header):
         table.roles.pop(first.role, None)
