@@ -53,6 +53,7 @@ def test_pairs_are_front_and_back_and_photos_past_the_last_trap_wait():
 
 def test_runs_of_names():
     assert typed_names("door, A09 to A11\n3-1;B1 to 2,C1-C2") == ["door", "A09", "A10", "A11", "3-1", "B1", "B2", "C1", "C2"]  # fmt: skip
+    assert typed_names("A1 to A2, B10 to B8, C10 to C09") == ["A1", "A2", "B10", "B9", "B8", "C10", "C09"]  # fmt: skip
     for unclear in ("A1 to B4", "1 to 999999999"):
         with pytest.raises(StoreError):
             typed_names(unclear)

@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import cv2
@@ -17,7 +18,10 @@ from support import run, save, small_card
 
 from trapcount.core.photos import as_jpeg
 from trapcount.data import read_data
+from trapcount.intake.identity import File, Said, known_as
 from trapcount.labels.split import with_splits
+from trapcount.store.database import Store
+from trapcount.store.photos import photo_with
 from trapcount.web import guard
 
 
@@ -308,3 +312,30 @@ def test_the_webhook_is_posted_and_the_terminal_still_told(serve):
     assert posts.empty()
     (server.store / "rules.toml").write_text("[[rule")
     assert "No alerts are being checked" in server.get("/").text
+
+
+def test_an_error_keeps_the_dots_in_a_name_and_advises_no_command(quick):
+    quick.post("/api/traps", json={"name": "a"})
+    answer = quick.get("/api/catches", params={"trap": "A..B"})
+    assert answer.json()["detail"] == "No trap 'A..B'; the store has: a."
+
+
+def test_an_unsorted_photo_cannot_be_dated_in_the_future(quick):
+    future = {"time": "2090-01-01"}
+    photo = {"photo": ("a.jpg", as_jpeg(small_card(2)))}
+    stored = upload(quick, "", 3, 1, unsorted=True)
+    for answer in (
+        quick.post("/api/photos", files=photo, data={"unsorted": True, **future}),
+        quick.patch(f"/api/photos/{stored['id']}", json=future),
+    ):
+        assert "in the future" in answer.json()["detail"]
+
+
+def test_a_copy_is_known_where_a_map_says_which_sites_trap_it_is_of(quick, tmp_path):
+    for site in ("East", "West"):
+        quick.post("/api/sites", json={"name": site, "traps": "1"})
+    id_ = upload(quick, "East/1", 3, 1)["id"]
+    with Store(quick.store) as store:
+        digest, said = photo_with(store, id_).digest, Said("1", site="East")
+        copy = File(tmp_path / "a.jpg", digest, "dump", datetime(2026, 6, 1), None, said)
+        assert known_as(store, copy).id == id_

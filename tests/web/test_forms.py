@@ -1,5 +1,7 @@
 """What every form does, in real Chromium."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -28,6 +30,20 @@ def test_a_count_is_stored_once_through_double_taps_and_a_lost_answer(phone, qui
     expect(page.locator("#toasts")).to_have_text("Count stored")
     assert len(sent) == 2
     assert [row["count"] for row in quick.get("/api/tallies").json()] == [12]
+
+
+def test_now_is_not_the_time_of_a_try_that_was_refused(phone, quick):
+    quick.post("/api/traps", json={"name": "t"})
+    page = phone("/docs")
+    page.evaluate("form => document.querySelector('main').innerHTML = form", FORM)
+    now = datetime.now()
+    for count, time, outcome in (("-1", now - timedelta(2), "0 or more"), ("1", now, "stored")):
+        page.clock.set_system_time(time)
+        page.fill("[name=count]", count)
+        page.get_by_role("button", name="Store").tap()
+        expect(page.locator("body")).to_contain_text(outcome)
+    [row] = quick.get("/api/tallies").json()
+    assert abs(datetime.fromisoformat(row["time"][:16]) - now) < timedelta(1)
 
 
 def lose_answer(route, server):

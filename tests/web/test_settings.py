@@ -154,3 +154,13 @@ def test_a_broken_rules_file_is_mended_from_the_page(desktop, quick):
     press(page, "Start again", "Saved")
     assert rows(quick, "rules", "name") == [("Silent trap",), ("Full card",)]
     assert (quick.store / "rules.broken.toml").read_text() == "[[rule"
+
+
+def test_a_sheet_over_the_limit_is_refused_before_it_is_sent(desktop, tmp_path):
+    with (path := tmp_path / "big.csv").open("wb") as stream:
+        stream.truncate(50_000_001)
+    page, sent = desktop("/import"), []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    page.set_input_files("[name=file]", path)
+    expect(page.get_by_role("alert")).to_have_text("big.csv is larger than the limit of 50 MB.")
+    assert not sent

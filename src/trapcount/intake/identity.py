@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trapcount.core.choices import Side
-from trapcount.core.clock import DAY, seconds_of
+from trapcount.core.clock import DAY, now, seconds_of
+from trapcount.core.errors import StoreError
 from trapcount.store import boxes, photos
 from trapcount.store.database import Store
 from trapcount.store.names import key_of
@@ -55,7 +56,8 @@ def known_as(store: Store, file: File, copies: bool = True) -> StoredPhoto | Non
         return min(gone, key=lambda p: (p.own_time != file.own_seconds, p.folder != file.folder))
     if not copies:
         return None
-    trap, time = find_trap(store, file.said.trap or file.folder), file.said.time or file.own_time
+    trap = find_trap(store, file.said.trap or file.folder, file.said.site)
+    time = file.said.time or file.own_time
     for photo in same:
         folder = not file.said.trap and key_of(photo.folder) == key_of(file.folder)
         days = {own // DAY for own in (photo.time, photo.own_time) if own is not None}
@@ -80,6 +82,15 @@ def forget_originals(store: Store, files: Iterable[File]) -> None:
 
 def trap_for(store: Store, name: str, site: str | None = None) -> Trap:
     return find_trap(store, name, site) or add_trap(store, name, site)
+
+
+def past(trap: Trap | None, time: datetime) -> int:
+    """As `Trap.past`. With no trap, it may still be tomorrow in the trap's time zone."""
+    if trap:
+        return trap.past(time)
+    if seconds_of(time) > seconds_of(now()) + 2 * DAY:
+        raise StoreError(f"{time:%Y-%m-%d %H:%M} is in the future.")
+    return seconds_of(time)
 
 
 def facts_of(store: Store, file: File) -> dict[str, Any]:
@@ -135,6 +146,5 @@ def correct(store: Store, photo: StoredPhoto, said: Said) -> StoredPhoto:
             fields |= {"trap": trap.id, "assigned": True, "vetted": True}
         if said.time:
             trap = trap or (trap_with(store, photo.trap) if photo.trap else None)
-            time = trap.past(said.time) if trap else seconds_of(said.time)
-            fields |= {"time": time, "dated": "given"}
+            fields |= {"time": past(trap, said.time), "dated": "given"}
         return photos.change_photo(store, photo, **fields)

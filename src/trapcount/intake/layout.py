@@ -79,7 +79,7 @@ def places(photos: Mapping[Path, Folders], times: Mapping[Path, datetime]) -> di
         trap = "/".join(names or [name for _, name in kept[-1:]] or ["trap"])
         words = {*map(_side_word, parts[len(above) - 1 :]), *_words(path.stem)}
         # "Back field 2026-06-01.jpg" in the folder "back field" is no back.
-        sides = [side for side in SIDES if side in words and side not in key_of(trap)]
+        sides = [side for side in SIDES if side in words and side not in _words(trap)]
         name = os.fsencode(trap).decode(errors="replace")
         found[path] = Place(name, sides[0] if len(sides) == 1 else None)
     return found

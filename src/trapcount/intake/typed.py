@@ -14,13 +14,17 @@ DASHED_RUN = re.compile(r"(\D+)(\d{1,9}) ?[-\u2013] ?\1(\d{1,9})", re.IGNORECASE
 
 
 def typed_names(text: str) -> list[str]:
-    """Between commas or lines. ``A08 to A12`` and ``A1-A5`` are five; ``3-1`` is one."""
+    """Between commas or lines. ``A08 to A12`` and ``A1-A5`` are five; ``3-1`` is one.
+
+    They are in walking order, so ``B6 to B1`` counts down.
+    """
     names: list[str] = []
     for part in filter(None, (" ".join(part.split()) for part in re.split(r"[,;\r\n]", text))):
         if run := RUN.fullmatch(part[:1000]) or DASHED_RUN.fullmatch(part[:1000]):
-            low, high = sorted((run[2], run[3]), key=int)
-            numbers = range(int(low), int(high) + 1)[: MOST_NAMES + 1]
-            names += (run[1] + str(number).zfill(len(low)) for number in numbers)
+            first, last, digits = int(run[2]), int(run[3]), len(min(run[2], run[3], key=int))
+            step = 1 if first <= last else -1
+            numbers = range(first, last + step, step)[: MOST_NAMES + 1]
+            names += (run[1] + str(number).zfill(digits) for number in numbers)
         elif re.search(r"\d to .*\d", part[:1000]):
             raise StoreError(f"{part!r} is unclear: begin both ends alike, as in A1 to A12.")
         else:

@@ -12,7 +12,7 @@ from trapcount.core.files import replacing
 from trapcount.core.photos import Photo
 from trapcount.detect.result import Result
 from trapcount.intake.capture_time import Undated, UnknownTime, capture_time
-from trapcount.intake.identity import Said, correct, trap_for
+from trapcount.intake.identity import Said, correct, past, trap_for
 from trapcount.intake.recorder import Recorder
 from trapcount.store import photos
 from trapcount.store.database import Store
@@ -42,7 +42,7 @@ def take(store: Store, recorder: Recorder, upload: Upload, result: Result) -> St
     with store.writing():
         trap = trap_for(store, upload.trap) if isinstance(upload.trap, str) else upload.trap
         trap = trap and trap_with(store, trap.id)  # it may have gone while the photo was counted
-        seconds = trap.past(time) if trap else seconds_of(time)
+        seconds = past(trap, time)
         sent_to = {"trap": trap and trap.id, "assigned": bool(trap)}
         if photo := _sent_before(
             store, digest, trap, None if dated == "upload" else seconds // DAY

@@ -45,11 +45,12 @@ DEMANDS = {
     "string": "must be text",
 }
 """By pydantic's type of error, or its first word."""
-COMMAND = re.compile(r"[;,]? (with )?'trapcount [^']*'[^.]*")
+COMMAND = re.compile(r"[.:;,]? (with )?'trapcount [^']*'[^.]*")
 
 
 def plain(message: str) -> str:
-    return COMMAND.sub("", message).replace("..", ".")
+    """A sentence that ends in ``spp.`` gets one full stop; the dots within a name stay."""
+    return re.sub(r"(?<!\.)\.\.(?= [A-Z]|$)", ".", COMMAND.sub("", message))
 
 
 def told(error: Exception) -> dict[str, str]:

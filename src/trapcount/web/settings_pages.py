@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from trapcount.intake.imports import COLUMN_ROLES
+from trapcount.intake.spreadsheets.grid import MAX_BYTES
 from trapcount.season import notify, rulebook
 from trapcount.season.rules import Rule, presets, read_rules, rule_of
 from trapcount.store import deleting
@@ -111,4 +112,4 @@ def phones(service: Shared, request: Request) -> HTMLResponse:
 
 @router.get("/import")
 def import_(store: Opened) -> HTMLResponse:
-    return _page("import", store, roles=COLUMN_ROLES)
+    return _page("import", store, roles=COLUMN_ROLES, largest=MAX_BYTES)

@@ -1,6 +1,7 @@
 // Talking to the server. Every failure is an Error whose message a grower can act on.
 const PATIENCE = 20_000;
 const UNREACHABLE = "The server cannot be reached. Check the connection and try again.";
+const STRANGER = "Something other than trapcount answered, such as a page for signing in. Check the connection and try again.";
 const SILENT = "The server did not answer in time. Check the connection and try again.";
 
 /**
@@ -35,7 +36,9 @@ export function request(method, address, body, { timeout = PATIENCE, signal, onP
     call.onerror = () => fail(UNREACHABLE);
     call.onload = () => {
       const { status, response } = call;
-      if (status < 300) resolve(response);
+      // A proxy's or a guest network's own page must not pass for "stored".
+      if (status < 300 && status !== 204 && response === null) fail(STRANGER);
+      else if (status < 300) resolve(response);
       else fail(response?.detail ?? `The server had a fault (${status}). Try again.`, { ...response, status });
     };
     call.onloadend = () => {

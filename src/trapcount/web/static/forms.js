@@ -92,6 +92,7 @@ async function send(form, submitter) {
       toast(saved);
     }
   } catch (error) {
+    if (error.status === 422) firstTried.delete(form); // refused, so the next try is a first one
     showFault(form, error);
   }
   form.setAttribute("aria-busy", false);

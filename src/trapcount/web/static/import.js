@@ -17,7 +17,9 @@ const worded = (name) => WORDS[name] ?? name.replaceAll("_", " ");
 let roles = new Map();
 let trying;
 
-function send(dryRun, signal) {
+async function send(dryRun, signal) {
+  const [{ name, size }, largest] = [file.files[0], Number(form.dataset.largest)];
+  if (size > largest) throw new Error(`${name} is larger than the limit of ${largest / 1e6} MB.`);
   const fields = { ...valuesOf(form), columns: JSON.stringify(Object.fromEntries(roles)), dry_run: dryRun };
   return request("POST", `/api/imports/${kind.value}`, formData(fields), { signal, timeout: 300_000 });
 }
