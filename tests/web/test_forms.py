@@ -14,10 +14,16 @@ def test_a_count_is_stored_once_through_double_taps_and_a_lost_answer(phone, qui
     quick.post("/api/traps", json={"name": "t"})
     page = phone("/docs")
     page.evaluate("form => document.querySelector('main').innerHTML = form", FORM)
+    page.clock.set_system_time(datetime.now() - timedelta(3))  # a refused try's time is not kept
     page.fill("[name=count]", "-1")
     page.get_by_role("button", name="Store").tap()
     expect(page.get_by_role("alert")).to_have_text("The count must be 0 or more.")
     expect(page.locator("[name=count]")).to_be_focused()
+
+    page.clock.set_system_time(now := datetime.now())
+    page.route("**/api/tallies", lambda route: route.fulfill(body="<h1>Sign in</h1>"), times=1)
+    page.get_by_role("button", name="Store").tap()
+    expect(page.get_by_role("alert")).to_contain_text("Something other than trapcount answered")
 
     sent = []
     page.on("request", lambda request: request.method == "POST" and sent.append(request))
@@ -29,20 +35,8 @@ def test_a_count_is_stored_once_through_double_taps_and_a_lost_answer(phone, qui
     page.get_by_role("button", name="Store").evaluate("button => (button.click(), button.click())")
     expect(page.locator("#toasts")).to_have_text("Count stored")
     assert len(sent) == 2
-    assert [row["count"] for row in quick.get("/api/tallies").json()] == [12]
-
-
-def test_now_is_not_the_time_of_a_try_that_was_refused(phone, quick):
-    quick.post("/api/traps", json={"name": "t"})
-    page = phone("/docs")
-    page.evaluate("form => document.querySelector('main').innerHTML = form", FORM)
-    now = datetime.now()
-    for count, time, outcome in (("-1", now - timedelta(2), "0 or more"), ("1", now, "stored")):
-        page.clock.set_system_time(time)
-        page.fill("[name=count]", count)
-        page.get_by_role("button", name="Store").tap()
-        expect(page.locator("body")).to_contain_text(outcome)
     [row] = quick.get("/api/tallies").json()
+    assert row["count"] == 12
     assert abs(datetime.fromisoformat(row["time"][:16]) - now) < timedelta(1)
 
 

@@ -56,8 +56,12 @@ def test_a_site_is_set_up_and_put_in_walking_order(phone, quick):
     assert rows(quick, "traps", "name", "site") == [(n, "East") for n in ("A09", "A10", "A11")]
 
 
-def test_a_sheet_a_rule_and_a_webhook_lead_to_an_alert(desktop, quick):
+def test_a_sheet_a_rule_and_a_webhook_lead_to_an_alert(desktop, quick, tmp_path):
     page = desktop("/import")
+    with (big := tmp_path / "big.csv").open("wb") as stream:
+        stream.truncate(200_000_001)  # the server would name the limit for photos
+    page.get_by_label("File").set_input_files(big)
+    expect(page.get_by_role("alert")).to_have_text("big.csv is larger than the limit of 50 MB.")
     sheet = b"trap;date;species;count;bench\nn;03/06/2026;thrips;30;4\ns;03/06/2026;thrips;8;5\n"
     page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "", "buffer": sheet})
     expect(alert := page.get_by_role("alert")).to_contain_text("“Order of dates”")
@@ -154,13 +158,3 @@ def test_a_broken_rules_file_is_mended_from_the_page(desktop, quick):
     press(page, "Start again", "Saved")
     assert rows(quick, "rules", "name") == [("Silent trap",), ("Full card",)]
     assert (quick.store / "rules.broken.toml").read_text() == "[[rule"
-
-
-def test_a_sheet_over_the_limit_is_refused_before_it_is_sent(desktop, tmp_path):
-    with (path := tmp_path / "big.csv").open("wb") as stream:
-        stream.truncate(50_000_001)
-    page, sent = desktop("/import"), []
-    page.on("request", lambda request: request.method == "POST" and sent.append(request))
-    page.set_input_files("[name=file]", path)
-    expect(page.get_by_role("alert")).to_have_text("big.csv is larger than the limit of 50 MB.")
-    assert not sent

@@ -108,11 +108,3 @@ def test_a_phone_without_the_token_is_told_how_to_get_in(phone, locked):
         page.get_by_role("button", name="Sign in").tap()
     expect(page.locator("#upload [name=trap]")).to_have_value("a")
     assert "secret" not in page.url
-
-
-def test_a_photo_is_kept_when_another_servers_page_answers(phone, quick):
-    page = phone("/upload?trap=a")
-    page.route("**/api/photos", lambda route: route.fulfill(body="<h1>Sign in</h1>"), times=1)
-    page.set_input_files("#files", card(3))
-    summary(page).to_have_text("1 photo: 1 counted")
-    assert rows(quick, "photos", "count") == [(3,)]

@@ -77,7 +77,7 @@ class PhotoSummary(BaseModel):
     lower_bound: bool
     reviewed: bool
     new_card: bool
-    doubt: float = Field(description="About the share of boxes that score near the threshold.")
+    doubt: float = Field(description="About the share of boxes that are near the least score.")
 
 
 class StoredPhoto(Count, PhotoSummary):
