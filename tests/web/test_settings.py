@@ -56,8 +56,12 @@ def test_a_site_is_set_up_and_put_in_walking_order(phone, quick):
     assert rows(quick, "traps", "name", "site") == [(n, "East") for n in ("A09", "A10", "A11")]
 
 
-def test_a_sheet_a_rule_and_a_webhook_lead_to_an_alert(desktop, quick):
+def test_a_sheet_a_rule_and_a_webhook_lead_to_an_alert(desktop, quick, tmp_path):
     page = desktop("/import")
+    with (big := tmp_path / "big.csv").open("wb") as stream:
+        stream.truncate(200_000_001)  # the server would name the limit for photos
+    page.get_by_label("File").set_input_files(big)
+    expect(page.get_by_role("alert")).to_have_text("big.csv is larger than the limit of 50 MB.")
     sheet = b"trap;date;species;count;bench\nn;03/06/2026;thrips;30;4\ns;03/06/2026;thrips;8;5\n"
     page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "", "buffer": sheet})
     expect(alert := page.get_by_role("alert")).to_contain_text("“Order of dates”")
