@@ -1,5 +1,7 @@
 """The bundled model on drawn scenes."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -39,7 +41,7 @@ def test_one_worker_or_many_give_the_same_boxes():
         np.testing.assert_allclose(first.detections.boxes, second.detections.boxes, atol=0.01)
 
 
-def test_a_lower_threshold_only_adds_boxes(counter, card):
+def test_a_lower_least_score_only_adds_boxes(counter, card):
     usual, low = (
         counter.count_photo(card[0]).detections,
         Counter(min_score=0.01).count_photo(card[0]).detections,
@@ -121,3 +123,9 @@ def test_a_wall_sky_thumb_or_bench_is_no_trap_unless_insects_lie_on_it(model, co
     for x in (300, 600, 900):
         draw_insect(pixels, np.array([x, 450]), 50, rng)
     assert counter.count_photo(pixels).count == 3
+
+
+def test_a_model_that_has_not_learned_says_so_with_each_count(counter, card):
+    settings = counter.model.settings.model_copy(update={"count_error": 3.2})
+    result = Counter(replace(counter.model, settings=settings)).count_photo(card[0])
+    assert "off by 320%" in result.warning

@@ -32,6 +32,8 @@ def season(store, plan, add=add_photo):
     [
         ("F F X F", [10, 10, UNSURE, 20]),
         ("F F | XF F", [10, 10, UNSURE, 10]),
+        ("F F FX", [10, 10, UNSURE]),
+        ("F | F | FX | F", [10, 10, UNSURE, 10]),
         ("fx f", [UNSURE, 10]),
     ],
 )
@@ -46,7 +48,7 @@ def test_another_traps_card_is_asked_about(store, plan, expected):
         "F B F B F",
         "F F FB FB",
         "F F Fb F",
-        "F F FB | F",
+        "F | F | FB | FB",
         "FB F F | F F FB F",
     ],
 )
@@ -55,10 +57,12 @@ def test_a_true_second_side_is_not(store, plan):
     assert UNSURE not in found(store)
 
 
-def test_a_retake_of_the_front_at_that_visit_says_nothing_against_the_back(store):
-    season(store, "F F FB")
-    photo(store, at(14, 45), insects(0, 30))
-    assert found(store)[2] == 40
+def test_the_question_goes_when_the_next_check_shows_the_back_again(store):
+    season(store, "F F FB", photo)
+    assert found(store) == [10, 10, UNSURE]
+    photo(store, at(21), insects(0, 40))
+    photo(store, at(21, 1), insects(1, 40))
+    assert found(store) == [10, 10, 40, 20]
 
 
 def test_a_back_that_is_seen_now_and_then_is_asked_about_once(store):

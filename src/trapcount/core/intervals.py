@@ -25,7 +25,8 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         if self.high > 9.99:
-            return f"{self.value:.0%} (too few cards for a range)"
+            cause = "too few cards" if self.high == math.inf else "too uncertain"
+            return f"{self.value:.0%} ({cause} for a range)"
         return f"{self.value:.0%} ({self.low * 100:.0f} to {self.high:.0%})"
 
 

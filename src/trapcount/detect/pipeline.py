@@ -58,7 +58,8 @@ def detect(photo: Photo, model: Model, min_score: float, threads: int = 1) -> Fi
     if not plainly_a_trap and not quality.shows_a_catch(found.scores, settings.min_score):
         raise UnusablePhoto(NO_TRAP)
     heaped = quality.is_heap(found.boxes[found.scores >= settings.hint_score])
-    warning = "; ".join(filter(None, [quality.HEAP * heaped, parts[0][1]]))
+    advice = "; ".join(filter(None, [quality.HEAP * heaped, parts[0][1]]))
+    warning = quality.model_fault(settings.count_error) or advice
     return Finding(found[found.scores >= min_score], regions, warning, heaped)
 
 

@@ -25,6 +25,8 @@ CLEAR_SHARE = 0.12
 HEAPED, HEAP_INSECTS = 1.5, 25
 """A heap is this many boxes that are each covered this deep by their neighbours."""
 HEAP = "insects lie on one another, so the count is a lower bound: empty the trap more often"
+MOST_COUNT_ERROR = 0.5
+"""A model's own, past which its counts say more about it than about the trap."""
 
 
 def size_fault(width: int, height: int) -> str | None:
@@ -64,6 +66,12 @@ def _burial(boxes: Floats) -> Floats:
 
 def is_heap(boxes: Floats) -> bool:
     return bool((_burial(boxes) >= HEAPED).sum() >= HEAP_INSECTS)
+
+
+def model_fault(count_error: float | None) -> str:
+    if count_error is None or count_error <= MOST_COUNT_ERROR:
+        return ""
+    return f"do not rely on this model: its counts were off by {count_error:.0%} when it was made"
 
 
 def advice(blurred: float, small_insect: float | None, area: float) -> str:

@@ -80,8 +80,9 @@ def _trust(name: str, learned: Learned, photos: Photos | None) -> Trust:
     right = share(is_one[called], learned.groups[called]) if (tried & ~is_one).any() else None
     found = share(called[is_one], learned.groups[is_one])
     others = [*learned.trial.classes[is_one & ~called], *learned.taught[called & ~is_one]]
+    taught_as = {namer.class_of(SOMETHING_ELSE): SOMETHING_ELSE, REJECTED: NOT_AN_INSECT}
     confused = tuple(
-        (NOT_AN_INSECT if other == REJECTED else namer.classes[other], int(times))
+        (taught_as.get(other) or namer.classes[other], int(times))
         for other, times in sorted(
             zip(*np.unique(others, return_counts=True), strict=True), key=lambda pair: -pair[1]
         )
@@ -111,9 +112,9 @@ def _judged(trust: Trust, missed: int) -> Trust:
     worst, error = min(one.value for one in shares), trust.count_error
     counts_well = not error or error.value <= MOST_COUNT_ERROR
     if worst >= GOOD and counts_well:
-        if min(one.low for one in shares) >= SURELY:
+        if round(min(one.low for one in shares), 2) >= SURELY:  # as the report shows it
             return trust._replace(verdict="good")
-        return trust._replace(advice="It does well so far, but more examples would tell.")
+        return trust._replace(advice="It does well so far. Examples from more cards would tell.")
     verdict: Verdict = "fair" if worst >= FAIR and counts_well else "poor"
     special = trust.name in (SOMETHING_ELSE, NOT_AN_INSECT)
     if verdict == "poor" and trust.examples >= MANY_EXAMPLES and not special:

@@ -23,7 +23,7 @@ from trapcount.store.traps import Trap
 REMEMBERED_TRAPS = 1000
 ANSWERS: tuple[Answer, ...] = get_args(Answer)
 QUESTIONS: dict[Question, tuple[str, tuple[Answer, ...]]] = {
-    "start": ("When was this card put out? Until that is known, it gives no rate.", ()),
+    "start": ("When was this card put out? Until that is known, it has no weekly figure.", ()),
     "gap": ("The last check was long ago. When was this card put out?", ("same-card", "new-card")),
     "undated": (
         "These photos have no dates. Date each, or say that they are of one check.",
@@ -38,7 +38,7 @@ QUESTIONS: dict[Question, tuple[str, tuple[Answer, ...]]] = {
         ANSWERS[2:],
     ),
     "stray": (
-        "The next check does not show this. Is it the other side, a close-up, or another trap's?",
+        "No other check shows this. Is it the other side, a close-up, or another trap's?",
         ANSWERS[2:],
     ),
 }

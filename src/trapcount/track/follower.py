@@ -239,8 +239,8 @@ class Follower:
     ) -> str | None:
         """The photo that has just given the card a second side, if it may be another trap's.
 
-        Nothing in a photo tells a back from another card. So it is doubted only where the trap has
-        always shown one side, and the next visit again shows that side alone.
+        Nothing in a photo tells a back from another card. So where a trap has always shown one
+        side, it is doubted until the next visit shows it again, or has a second side of its own.
         """
         if self.two_sided or self.visits < ONE_SIDED_AFTER or len(self.sides) != 2:
             return None
@@ -249,9 +249,10 @@ class Follower:
             main = subject.main
             if subject.side or subject.answer or main.count < SPARSE or main.id not in side_of:
                 continue
-            later, other = upcoming(), self.sides[1 - side_of[main.id]]
-            next_visit = later and later[0].time - main.time > SAME_DAY
-            if next_visit and all(other.fit(view) is not None for view in later):
+            own, other = self.sides[side_of[main.id]], self.sides[1 - side_of[main.id]]
+            later = upcoming()
+            others = [view for view in later if other.fit(view) is None]
+            if not any(len(later) > 1 or own.fit(view) is not None for view in others):
                 return main.id
         return None
 

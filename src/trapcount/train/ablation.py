@@ -13,6 +13,7 @@ from trapcount.core.files import digest_of, replacing
 from trapcount.data import read_data
 from trapcount.detect.model import SETTINGS_FILE
 from trapcount.evaluate.run import Evaluation, evaluate
+from trapcount.train.closing import is_usable
 from trapcount.train.machine import Machine
 from trapcount.train.run import has_checkpoint
 from trapcount.train.workflow import train
@@ -128,6 +129,7 @@ def _same_question(asked: Mapping[str, Any], out: Path) -> None:
 
 def _line(name: str, evaluation: Evaluation) -> str:
     row, cost = evaluation.scores.overall(), evaluation.model
+    name += "" if is_usable(evaluation) else " (has not learned enough)"
     return (
         f"| {name} | {evaluation.split} | {row['map50']:.3f} | {row['map50_95']:.3f} "
         f"| {evaluation.count_error} | {cost['parameters'] / 1e6:.2f} M "

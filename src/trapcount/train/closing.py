@@ -3,10 +3,11 @@
 import shlex
 from pathlib import Path
 
+from trapcount.detect.quality import MOST_COUNT_ERROR
 from trapcount.evaluate.run import Evaluation
 
-LEAST_F1, MOST_COUNT_ERROR = 0.5, 0.5
-"""Past either, the counts say more about the model than about the trap."""
+LEAST_F1 = 0.5
+"""Below this, the counts say more about the model than about the trap."""
 FEWEST_BOXES = 20
 SPLITS = {"valid": "validation", "test": "test"}
 

@@ -100,9 +100,6 @@ def trap(store: Opened, asked: Annotated[Asked, Query()]) -> HTMLResponse:
         row = _chosen(store, asked, list(own.rows.values()), own.lead)
         season = _season(store, asked, [own], row, row.levels if row else [])
         photos = summaries(store, photos_of(store, wanted.id)[::-1][:LATEST])
-    new = Counter[str | None]()
-    for catch in (catch for catch in own.figures.catches if catch.photo and catch.days):
-        new[catch.photo] += catch.new or 0
     return page(
         "trap",
         summary=own,
@@ -110,7 +107,6 @@ def trap(store: Opened, asked: Annotated[Asked, Query()]) -> HTMLResponse:
         unsure=[check for check in checks if check.status == "unsure"],
         checks=checks[:LATEST],
         photos=photos,
-        new=new,
         **season,
     )
 

@@ -10,7 +10,7 @@ const holder = own ?? element("div", { id: "outbox", className: "screen" });
 function named(items) {
   const photos = items.filter(({ name }) => name).length;
   const notes = items.length - photos;
-  return [photos && plural(photos, "photo"), notes && plural(notes, "note")].filter(Boolean).join(" and ");
+  return [photos && plural(photos, "photo"), notes && plural(notes, "entry", "entries")].filter(Boolean).join(" and ");
 }
 
 function notices() {

@@ -51,7 +51,7 @@ export function trustItem({ name, role, given, others, counted, trust }, countin
   const link = element("a", { href: `?${new URLSearchParams({ view: "all", name })}` }, element("b", {}, name));
   const title = element("span", {}, link, role === "beneficial" && element("span", { className: "small" }, " beneficial"));
   const more = name === NOT_AN_INSECT ? "left out" : name === ELSE ? "without a name" : "counted";
-  const confused = trust?.confused_with.slice(0, 2).map(([other]) => (other === "insect" ? ELSE : other));
+  const confused = trust?.confused_with.slice(0, 2).map(([other]) => other);
   const waits = counting && !counted && name !== ELSE;
   return element(
     "li",

@@ -30,7 +30,7 @@ export function clearCounted() {
 }
 
 async function discard({ key, name, state }) {
-  const question = `${name ?? "This note"} may be on this device only. Remove it without sending it?`;
+  const question = `${name ?? "This entry"} may be on this device only. Remove it without sending it?`;
   if (state === "sent" || (await confirmed(question, "Remove"))) remove(key);
 }
 
