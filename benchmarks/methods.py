@@ -12,11 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from trapcount import Counter
 from trapcount.core.choices import Device
-from trapcount.evaluate.run import LOW_SCORE, evaluate, evaluate_photos, spread
+from trapcount.core.photos import Photo
+from trapcount.evaluate.figures import Scores
+from trapcount.evaluate.noise import SWEEP
+from trapcount.evaluate.run import LOW_SCORE, evaluate
 
 PAPERS = ("yolov5s", "agripest-yolo", "yolo-pest", "sticky-trap")
 TILED = {
@@ -34,8 +38,8 @@ TRAINED = {
     **{f"{name}-tiled": (name, TILED) for name in PAPERS[:3]},
 }
 ROWS = (*TRAINED, "insect", "fast")
-NOISE_PHOTOS = 8
-"""The sweep counts each photo 12 times over, which takes a tiled YOLOv5s a minute."""
+NOISE_STRIDE = 4
+"""Noise is tried on every fourth photo: a tiled YOLOv5s takes seconds for each."""
 NOISES = ("salt and pepper 0.005", "salt and pepper 0.025", "salt and pepper 0.050", "gaussian")
 
 
@@ -66,22 +70,33 @@ def main(
 
 
 def figures(name: str, data: Path, out: Path) -> dict:
-    """For all validation photos, and as ``few`` for those of the noise sweep."""
     kept, model = out / f"{name}.json", out / name if name in TRAINED else name
     if not kept.exists():
-        every = evaluate(data, model, split="valid")
-        counter, scores = Counter(model, min_score=LOW_SCORE), every.scores
-        photos = spread(every.photos, NOISE_PHOTOS)
-        few = evaluate_photos(photos, scores.classes, counter, scores.min_score, "valid", True)
+        clean = evaluate(data, model, split="valid")
+        chosen, counter = (
+            range(0, len(clean.photos), NOISE_STRIDE),
+            Counter(model, min_score=LOW_SCORE),
+        )
+        photos, sweep = (
+            [clean.photos[i] for i in chosen],
+            {"none": clean.scores.subset(chosen).row()},
+        )
+        for level in NOISES:
+            rng = np.random.default_rng(0)
+            noisy = [SWEEP[level](Photo(photo.path).decoded(), rng) for photo in photos]
+            found = [result.detections for result in counter.count_each(noisy)]
+            sweep[level] = Scores.of(
+                photos, found, clean.scores.classes, clean.scores.min_score
+            ).row()
         out.mkdir(parents=True, exist_ok=True)
-        kept.write_text(json.dumps(every.figures() | {"few": few.figures()}))
+        kept.write_text(json.dumps(clean.figures() | {"noise": sweep}))
     return json.loads(kept.read_bytes())
 
 
 def line(name: str, row: dict) -> str:
-    sweep = (row["few"], *(row["few"]["noise"][level] for level in NOISES))
-    cells = (f"{row['map50']:.3f}", f"{row['map50_95']:.3f}", f"{row['count_error']:.0%}")
-    return " | ".join([f"| `{name}`", *cells, *(f"{part['map50']:.2f}" for part in sweep)]) + " |"
+    clean = f"{row['map50']:.3f}", f"{row['map50_95']:.3f}", f"{row['count_error']:.0%}"
+    noisy = (f"{level['map50']:.2f}" for level in row["noise"].values())
+    return f"| `{name}` | {' | '.join([*clean, *noisy])} |"
 
 
 if __name__ == "__main__":

@@ -97,3 +97,8 @@ def test_saved_names_come_back_and_damage_or_a_pickle_is_refused():
     for bad in (b"", content[:-40], pickle.dumps(namer), *changed):
         with pytest.raises(TrapcountError, match="cannot be read"):
             Namer.from_bytes(bad)
+
+
+def test_a_confusion_is_named_as_it_was_taught():
+    aphid, _ = trust_in(learn_names(looks([0] * 20), ["aphid", "something else"] * 10))
+    assert [other for other, _ in aphid.confused_with] == ["something else"]
