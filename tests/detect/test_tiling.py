@@ -114,3 +114,18 @@ def test_overlapping_tiles_do_not_multiply_weak_guesses():
         )
 
     assert len(guesses("oss")) < 1.5 * len(guesses("psb"))
+
+
+def test_a_crowd_whose_insects_each_get_many_boxes_is_counted():
+    corners = np.mgrid[5:780:26, 5:680:26].reshape(2, -1).T
+    pixels = np.zeros((700, 800, 3), np.uint8)
+    for x, y in corners:
+        pixels[y : y + 20, x : x + 20] = 255
+
+    def repeating(tile):
+        return [np.repeat(part, 60, 0) for part in blob_detector(tile)]
+
+    settings = ModelSettings(
+        classes=("a",), min_score=0.5, uses_finder=False, tiling=Tiling.named("oss")
+    )
+    assert len(search(pixels, repeating, settings, 0.01)) == len(corners)

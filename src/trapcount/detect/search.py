@@ -17,7 +17,7 @@ from trapcount.core.boxes import (
     sides,
 )
 from trapcount.detect.merge import merge
-from trapcount.detect.settings import ModelSettings
+from trapcount.detect.settings import Merging, ModelSettings
 from trapcount.detect.tiling import Tile, tile_pixels, tiles
 
 Detector = Callable[[Pixels], Sequence[Floats]]
@@ -29,6 +29,9 @@ PIXELS_PER_LONG_SHOT = 300
 
 The tiles share this allowance, so that overlapping ones do not multiply it.
 """
+TWINS = Merging(overlap=0.7, by_class=True, join_seams=False)
+"""A network boxes each insect many times, and the papers' tiles show it up to four times. Near
+copies go within each tile, or pairing the boxes of a crowded card would take gigabytes."""
 
 
 def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: float) -> Detections:
@@ -40,6 +43,8 @@ def search(pixels: Pixels, detector: Detector, settings: ModelSettings, floor: f
         _candidates(detector(tile_pixels(pixels, tile, settings.tiling)), tile, floor, room)
         for tile in plan
     ]
+    if len(plan) > 1 and settings.tiling.kind != "windows":
+        parts = [merge(part, TWINS, floor) for part in parts]
     rects = np.repeat(as_boxes([tile.rect for tile in plan]), [len(part) for part in parts], 0)
     return merge(Detections.join(parts), settings.merging, floor, rects)
 
