@@ -146,7 +146,7 @@ def test_a_table_of_runs_that_learn_nothing_says_so(carded, tmp_path, monkeypatc
     stored = read_settings(tmp_path / "ps")
     assert (stored.uses_finder, stored.merging.rule) == (False, "largest")
     assert (stored.tiling.kind, stored.tiling.size, stored.merging.join_seams) == ("ps", 320, False)
-    assert done.stdout.splitlines()[2].startswith("| PS | valid | 0.0")
+    assert done.stdout.splitlines()[2].startswith("| PS (has not learned enough) | valid | 0.0")
     assert run(*arguments) == done.stdout == (tmp_path / "table.md").read_text()
     arguments[2] = drawn_dataset(tmp_path / "other", photos=1)
     with pytest.raises(TrapcountError, match="other photos"):
