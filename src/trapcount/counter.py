@@ -28,6 +28,11 @@ MOST_WORKERS = 32
 """Each worker holds a photo in memory; further cores go to the network instead."""
 
 
+def check_min_score(min_score: float | None) -> None:
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise TrapcountError(f"The least score must be between 0 and 1, not {min_score}.")
+
+
 class Counter:
     """A loaded model, ready to count. Threads may share one.
 
@@ -48,8 +53,7 @@ class Counter:
         device: Device = "cpu",
         scheduler: str | None = None,
     ) -> None:
-        if min_score is not None and not 0 <= min_score <= 1:
-            raise TrapcountError(f"The least score must be between 0 and 1, not {min_score}.")
+        check_min_score(min_score)
         model = model if isinstance(model, Model) else Model.load(model, device)
         settings = model.settings
         own = settings.tiling

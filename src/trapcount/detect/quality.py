@@ -25,8 +25,8 @@ CLEAR_SHARE = 0.12
 HEAPED, HEAP_INSECTS = 1.5, 25
 """A heap is this many boxes that are each covered this deep by their neighbours."""
 HEAP = "insects lie on one another, so the count is a lower bound: empty the trap more often"
-MOST_COUNT_ERROR = 0.5
-"""A model's own, past which its counts say more about it than about the trap."""
+USELESS_ERROR = 0.5
+"""A model's count error, past which its counts say more about it than about the trap."""
 
 
 def size_fault(width: int, height: int) -> str | None:
@@ -69,7 +69,7 @@ def is_heap(boxes: Floats) -> bool:
 
 
 def model_fault(count_error: float | None) -> str:
-    if count_error is None or count_error <= MOST_COUNT_ERROR:
+    if count_error is None or count_error <= USELESS_ERROR:
         return ""
     return f"do not rely on this model: its counts were off by {count_error:.0%} when it was made"
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from trapcount.core.boxes import Detections, Ints
 from trapcount.core.choices import DEFAULT_MODEL, MergeRule, Split, TilingKind
-from trapcount.core.errors import LabelError, TrapcountError
+from trapcount.core.errors import LabelError
 from trapcount.core.intervals import Estimate
 from trapcount.core.photos import Photo
-from trapcount.counter import Counter
+from trapcount.counter import Counter, check_min_score
 from trapcount.data import read_data
 from trapcount.detect.engine import OnnxNetwork
 from trapcount.detect.model import Model
@@ -112,8 +112,7 @@ def evaluate(
     skip_bad: bool = False,
 ) -> Evaluation:
     """Score a model on labelled photos; the arguments are those of ``trapcount evaluate``."""
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise TrapcountError(f"The least score must be between 0 and 1, not {min_score}.")
+    check_min_score(min_score)
     dataset = read_data(data, skip_bad=skip_bad)
     notes = []
     if left := [problem for problem in dataset.problems if problem.level != "mended"]:

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from trapcount.detect.quality import MOST_COUNT_ERROR
+from trapcount.detect.quality import USELESS_ERROR
 from trapcount.evaluate.run import Evaluation
 
 LEAST_F1 = 0.5
@@ -34,7 +34,7 @@ def figures(evaluation: Evaluation, of: int) -> str:
 
 def is_usable(evaluation: Evaluation) -> bool:
     f1 = evaluation.scores.overall()["f1"]
-    return f1 >= LEAST_F1 and evaluation.count_error.value <= MOST_COUNT_ERROR
+    return f1 >= LEAST_F1 and evaluation.count_error.value <= USELESS_ERROR
 
 
 def verdict(evaluation: Evaluation, out: Path) -> str:
@@ -45,6 +45,6 @@ def verdict(evaluation: Evaluation, out: Path) -> str:
             "photos, or look for wrong labels in the report."
         )
     doubt = ""
-    if error.high > MOST_COUNT_ERROR or evaluation.scores.row()["boxes"] < FEWEST_BOXES:
+    if error.high > USELESS_ERROR or evaluation.scores.row()["boxes"] < FEWEST_BOXES:
         doubt = "These photos are too few to show how well it counts: check it on more cards.\n"
     return f"{doubt}Count with it: trapcount count PHOTOS --model {folder}"
