@@ -20,7 +20,7 @@ from trapcount.core.choices import Device
 from trapcount.core.photos import Photo
 from trapcount.evaluate.figures import Scores
 from trapcount.evaluate.noise import SWEEP
-from trapcount.evaluate.run import LOW_SCORE, evaluate
+from trapcount.evaluate.run import LOW_SCORE, Evaluation, evaluate
 
 PAPERS = ("yolov5s", "agripest-yolo", "yolo-pest", "sticky-trap")
 TILED = {
@@ -63,7 +63,7 @@ def main(
             options = {"minutes": minutes or None, "device": device, "resume": True, "say": say}
             train(data, out / name, arch=arch, settings=settings, **options)
     if score:
-        columns = ("mAP50", "mAP50:95", "Count error", "No noise", *NOISES)
+        columns = ("mAP50", "mAP50:95", "Count error", "Latency, ms", "No noise", *NOISES)
         print("| |", " | ".join(columns), "|\n" + "|---" * (1 + len(columns)) + "|")
         for name in names:
             print(line(name, figures(name, data, out)), flush=True)
@@ -73,30 +73,30 @@ def figures(name: str, data: Path, out: Path) -> dict:
     kept, model = out / f"{name}.json", out / name if name in TRAINED else name
     if not kept.exists():
         clean = evaluate(data, model, split="valid")
-        chosen, counter = (
-            range(0, len(clean.photos), NOISE_STRIDE),
-            Counter(model, min_score=LOW_SCORE),
-        )
-        photos, sweep = (
-            [clean.photos[i] for i in chosen],
-            {"none": clean.scores.subset(chosen).row()},
-        )
-        for level in NOISES:
-            rng = np.random.default_rng(0)
-            noisy = [SWEEP[level](Photo(photo.path).decoded(), rng) for photo in photos]
-            found = [result.detections for result in counter.count_each(noisy)]
-            sweep[level] = Scores.of(
-                photos, found, clean.scores.classes, clean.scores.min_score
-            ).row()
         out.mkdir(parents=True, exist_ok=True)
-        kept.write_text(json.dumps(clean.figures() | {"noise": sweep}))
+        kept.write_text(json.dumps(clean.figures() | {"noise": sweep(clean, model)}))
     return json.loads(kept.read_bytes())
+
+
+def sweep(clean: Evaluation, model: Path | str) -> dict:
+    chosen = range(0, len(clean.photos), NOISE_STRIDE)
+    photos = clean.photos[::NOISE_STRIDE]
+    pictures = [Photo(photo.path).decoded() for photo in photos]
+    counter, scores = Counter(model, min_score=LOW_SCORE), clean.scores
+    rows = {"none": scores.subset(chosen).row()}
+    for level in NOISES:
+        rng = np.random.default_rng(0)
+        results = counter.count_each([SWEEP[level](pixels, rng) for pixels in pictures])
+        found = [result.detections for result in results]
+        rows[level] = Scores.of(photos, found, scores.classes, scores.min_score).row()
+    return rows
 
 
 def line(name: str, row: dict) -> str:
     clean = f"{row['map50']:.3f}", f"{row['map50_95']:.3f}", f"{row['count_error']:.0%}"
+    latency = f"{row['model']['latency_ms']:,.0f}"
     noisy = (f"{level['map50']:.2f}" for level in row["noise"].values())
-    return f"| `{name}` | {' | '.join([*clean, *noisy])} |"
+    return f"| `{name}` | {' | '.join([*clean, latency, *noisy])} |"
 
 
 if __name__ == "__main__":
